@@ -1,0 +1,84 @@
+"""F1 of "REL_VAL > REL_LMT" against the test web's subject labels. Run: python -m benchmarks.scoring_f1"""
+
+import json
+import statistics
+import tomllib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from benchmarks.common import DATA, load_test_web
+from crawler.core.records import Domain, Tables, Term
+from crawler.core.tables import read_weights
+from crawler.scoring import balanced
+from crawler.scoring.scorer import Scorer
+from crawler.web.html import read_html
+
+GRADES = {"strong": 0.9, "medium": 0.5, "weak": 0.1}
+
+
+@dataclass(frozen=True)
+class Result:
+    """One topic's scores and labels, page by page."""
+
+    domain: Domain
+    rel_vals: list[float]
+    labels: list[bool]
+
+    def f1(self, limit: float) -> float:
+        found = [label for rel_val, label in zip(self.rel_vals, self.labels, strict=True) if rel_val > limit]
+        return 2 * sum(found) / (len(found) + sum(self.labels))
+
+    def limits_worth_trying(self) -> list[float]:
+        return sorted(self.rel_vals, reverse=True)[: 3 * sum(self.labels)]
+
+
+def four_topics() -> dict[str, tuple[list[str], Tables]]:
+    folder = DATA / "testweb" / "topics"
+    topics = json.loads((folder / "topics.json").read_text())
+    return {name: (topic["subjects"], Tables(read_weights(folder / f"{name}.csv", print))) for name, topic in topics.items()}
+
+
+def more_topics() -> dict[str, tuple[list[str], Tables]]:
+    topics = tomllib.loads(Path(__file__).with_name("more_topics.toml").read_text())
+    return {
+        name: (
+            topic["subjects"],
+            Tables(tuple(Term(term, weight) for grade, weight in GRADES.items() for term in topic[grade].split(", "))),
+        )
+        for name, topic in topics.items()
+    }
+
+
+def measure(topics: dict[str, tuple[list[str], Tables]]) -> tuple[list[Result], list[Result]]:
+    """The results of balanced scoring with its default limit, and of classic scoring."""
+    domains = [
+        Domain(name, tables, "balanced", balanced.FORMULA, balanced.default_limit(tables))
+        for name, (_, tables) in topics.items()
+    ]
+    domains += [replace(domain, scoring="classic") for domain in domains]
+    scorer = Scorer(domains)
+    results = [Result(domain, [], []) for domain in domains]
+    for page in load_test_web().schools():
+        scores = scorer.score(read_html(page["html"], page["url"]), page["url"])
+        for result, rel_val in zip(results, scores.rel_vals, strict=True):
+            prefixes = tuple(topics[result.domain.name][0])
+            result.rel_vals.append(rel_val)
+            result.labels.append(any(subject.startswith(prefixes) for subject in page["subjects"]))
+    return results[: len(topics)], results[len(topics) :]
+
+
+def report(topics: dict[str, tuple[list[str], Tables]]) -> None:
+    results, classic = measure(topics)
+    one_limit = max(classic[0].limits_worth_trying(), key=lambda limit: sum(each.f1(limit) for each in classic))
+    rows = [
+        (each.f1(each.domain.rel_lmt), max(map(each.f1, each.limits_worth_trying())), peer.f1(one_limit))
+        for each, peer in zip(results, classic, strict=True)
+    ]
+    print(f"\n{'':14}{'default limit':>15}{'best limit':>15}{'classic, one limit':>20}")
+    for name, row in [*zip(topics, rows, strict=True), ("mean", tuple(map(statistics.mean, zip(*rows, strict=True))))]:
+        print(f"{name:14}{row[0]:15.3f}{row[1]:15.3f}{row[2]:20.3f}")
+
+
+if __name__ == "__main__":
+    report(four_topics())
+    report(more_topics())

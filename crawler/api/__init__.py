@@ -1,0 +1,1 @@
+"""The public Python face; `crawler` loads it on first use."""

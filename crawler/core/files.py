@@ -1,0 +1,67 @@
+"""Reads the files that users save, and writes files whole or not at all."""
+
+import os
+import shutil
+from pathlib import Path
+
+import charset_normalizer
+
+from crawler.core.errors import InputError
+
+MAX_FILE_BYTES = 200 * 1024 * 1024
+
+# What editors and spreadsheets write, likeliest first. Guessing among all code pages misreads short files.
+_SAVED_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+_OFFICE_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_bytes(path: Path, kind: str) -> bytes:
+    """`kind` says what the file is for, such as "weight table", in messages."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path}: this {kind} is over the limit of {MAX_FILE_BYTES >> 20} MiB. Split it.")
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such {kind}. Create it or correct the path.") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot read this {kind}: {error.strerror}.") from None
+
+
+def read_text(path: Path, kind: str) -> str:
+    return decode_saved(read_bytes(path, kind), path, kind)
+
+
+def decode_saved(data: bytes, path: Path, kind: str) -> str:
+    """The text of a saved file, with "\\n" line ends and no byte order mark."""
+    if data.startswith(_OFFICE_SIGNATURES):
+        raise InputError(f"{path}: this {kind} is an office document or archive. Save it as CSV or plain text.")
+    readings = charset_normalizer.from_bytes(data, cp_isolation=_SAVED_ENCODINGS, threshold=1.0)
+    best = min(readings, key=_implausibility, default=None)
+    if best is None or "\0" in (text := str(best)):
+        raise InputError(f"{path}: this {kind} is not text in a known encoding. Save it as UTF-8.")
+    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+def _implausibility(reading: charset_normalizer.CharsetMatch) -> tuple[bool, float, int]:
+    order = min(_SAVED_ENCODINGS.index(name) for name in reading.could_be_from_charset)
+    return order > 0 and not reading.bom, round(reading.chaos, 1), order
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Replace `path` in one step, so that a failure leaves the old file."""
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        if path.exists() and not path.is_file():  # a device or pipe cannot be replaced
+            path.write_bytes(data)
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(data)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write this file: {error.strerror}.") from None

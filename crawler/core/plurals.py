@@ -1,0 +1,79 @@
+"""English plurals, by rule and exception list, so that results never depend on a dictionary's version."""
+
+_IRREGULAR = dict(
+    pair.split(":")
+    for pair in """
+    children:child grandchildren:grandchild feet:foot teeth:tooth geese:goose mice:mouse lice:louse oxen:ox
+    dormice:dormouse people:person calves:calf elves:elf dwarves:dwarf halves:half hooves:hoof knives:knife
+    leaves:leaf lives:life loaves:loaf scarves:scarf selves:self sheaves:sheaf shelves:shelf thieves:thief
+    wharves:wharf wives:wife midwives:midwife housewives:housewife wolves:wolf werewolves:werewolf
+    indices:index matrices:matrix vertices:vertex appendices:appendix vortices:vortex cortices:cortex
+    helices:helix codices:codex apices:apex criteria:criterion phenomena:phenomenon automata:automaton
+    mitochondria:mitochondrion ganglia:ganglion taxa:taxon polyhedra:polyhedron bacteria:bacterium
+    curricula:curriculum spectra:spectrum strata:stratum stadia:stadium millennia:millennium maxima:maximum
+    minima:minimum quanta:quantum phyla:phylum ova:ovum cilia:cilium equilibria:equilibrium genera:genus
+    corpora:corpus schemata:schema stomata:stoma fungi:fungus nuclei:nucleus cacti:cactus radii:radius
+    stimuli:stimulus alumni:alumnus foci:focus loci:locus bacilli:bacillus bronchi:bronchus alveoli:alveolus
+    syllabi:syllabus termini:terminus octopi:octopus larvae:larva pupae:pupa algae:alga antennae:antenna
+    formulae:formula vertebrae:vertebra nebulae:nebula supernovae:supernova amoebae:amoeba
+    analyses:analysis crises:crisis theses:thesis hypotheses:hypothesis diagnoses:diagnosis oases:oasis
+    parentheses:parenthesis prognoses:prognosis syntheses:synthesis prostheses:prosthesis neuroses:neurosis
+    metastases:metastasis psychoses:psychosis plateaux:plateau bureaux:bureau chateaux:chateau
+    quizzes:quiz goes:go buses:bus busses:bus gases:gas gasses:gas lenses:lens biases:bias aliases:alias
+    atlases:atlas canvases:canvas
+    """.split()  # noqa: SIM905
+)
+
+# Words that look plural, and whose "singular" is another word.
+_NOT_PLURAL = frozenset(
+    """
+    news series species lens gas bias alias atlas canvas corps has was does yes its ours yours hers theirs
+    always perhaps towards besides sometimes whereas unless mars aves https ios herpes diabetes rabies measles
+    physics mathematics economics politics athletics gymnastics linguistics electronics genetics ethics
+    aerobics logistics civics billiards wales texas andes thames naples hades ares
+    abdomen acumen albumen amen bitumen carmen foramen hymen lumen omen ramen regimen semen specimen stamen yemen
+    """.split()  # noqa: SIM905
+)
+_PLURALS_IN_US_AND_IS = frozenset({"menus", "gurus", "emus", "cpus", "gpus", "skis", "taxis", "wikis", "apis", "kiwis"})
+
+
+def singular(word: str) -> str:
+    """The key that a lower-case word shares with its plural. It need not be a real word."""
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
+    if word in _NOT_PLURAL:
+        return word
+    if word.endswith("men"):
+        return word[:-3] + "man"
+    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is")):
+        return word
+    if word.endswith("ies") and len(word) > 4:
+        return word[:-3] + "y"
+    if word.endswith(("sses", "shes", "ches", "xes", "zzes", "tzes")) or (word.endswith("oes") and len(word) > 5):
+        return word[:-2]
+    return word[:-1]
+
+
+def keys(word: str) -> list[str]:
+    """Every key under which `singular` files this word or its other number.
+
+    Rules alone cannot tell "caches" from "matches" or "movies" from "cities", but a term's own spelling can.
+    """
+    key = singular(word)
+    if word in _NOT_PLURAL or word in _IRREGULAR or len(word) < 3:
+        return [key]
+    if key != word:
+        others = [word[:-1]] if word.endswith(("ies", "ches", "oes", "xes", "sses")) else []
+        if word.endswith(("uses", "ises")) and len(word) > 6:
+            others.append(word[:-2])
+    elif word.endswith("sis"):
+        others = [singular(word[:-2] + "es")] if len(word) > 5 else []
+    elif word.endswith(("us", "is")):
+        others = [singular(word + "es")] if len(word) > 3 else []
+        if word in _PLURALS_IN_US_AND_IS:
+            others = [word[:-1]]
+    elif word.endswith("s") or word + "s" in _NOT_PLURAL:
+        others = []
+    else:
+        others = [singular(word + "s")]
+    return list(dict.fromkeys([key, *others]))

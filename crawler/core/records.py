@@ -1,0 +1,62 @@
+"""The records that pass between packages."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Scoring = Literal["balanced", "classic"]
+
+
+class Link(NamedTuple):
+    """A link, and the span of its anchor in the page's text."""
+
+    url: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """What a response says once its markup is gone."""
+
+    title: str
+    text: str  # one block a line
+    boilerplate: frozenset[int] = frozenset()  # numbers of the lines that are menus, footers and the like
+    links: list[Link] = field(default_factory=list)
+    language: str | None = None
+    noindex: bool = False
+    nofollow: bool = False
+
+
+class Term(NamedTuple):
+    """A row of a weight table."""
+
+    term: str
+    weight: float
+    reason: str = ""
+
+
+class Synonym(NamedTuple):
+    """A row of a syntable."""
+
+    term: str
+    synonym: str
+
+
+@dataclass(frozen=True, slots=True)
+class Tables:
+    """A domain's weight table and syntable."""
+
+    terms: tuple[Term, ...]
+    synonyms: tuple[Synonym, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Domain:
+    """All that decides whether a page is relevant to one subject."""
+
+    name: str
+    tables: Tables
+    scoring: Scoring
+    formula: int  # the version of the scoring's formula
+    rel_lmt: float
+    extensions: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""What a curator does between crawls."""

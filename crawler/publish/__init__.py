@@ -1,0 +1,1 @@
+"""The repository in other shapes: trees, graphs and their pictures."""

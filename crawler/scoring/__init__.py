@@ -1,0 +1,1 @@
+"""Page to term hits to relevance values, and multilevel routing."""

@@ -1,0 +1,42 @@
+"""The balanced formula and its default limit. docs/scoring.md explains both.
+
+Stored limits are calibrated against these constants: a change of any needs a new FORMULA beside the old one.
+"""
+
+import math
+
+from crawler.core.commonness import frequency
+from crawler.core.records import Tables
+
+FORMULA = 1
+OPENING_TOKENS = 150
+
+_PADDING_TOKENS = 200  # so that one match does not make a very short page dense
+_OPENING_BONUS = 0.06
+_TITLE_BONUS = 0.03
+_HALF_STRENGTH_AT = 0.4
+
+_LIMIT_FACTOR = 0.095
+_TYPICAL_TERM_FREQUENCY = 1e-5
+
+
+def strength(in_content: int, in_opening: int, in_title: int, content_tokens: int) -> float:
+    """The share of its weight, from 0 to 1, that a term earns on a page."""
+    evidence = (
+        math.sqrt(in_content / (content_tokens + _PADDING_TOKENS))
+        + _OPENING_BONUS * math.sqrt(in_opening)
+        + (_TITLE_BONUS if in_title else 0.0)
+    )
+    return evidence / (evidence + _HALF_STRENGTH_AT)
+
+
+def default_limit(tables: Tables) -> float:
+    """A limit that grows with the scale of the weights, and with how much of the table ordinary text would match."""
+    terms = [term for term in tables.terms if term.weight > 0]
+    if not terms:
+        return 0.0
+    weights = sorted((term.weight for term in terms), reverse=True)
+    reach = math.fsum(term.weight * (frequency(term.term) / _TYPICAL_TERM_FREQUENCY) ** 0.35 for term in terms)
+    reach = max(reach, math.fsum(weights[:40]) / 2)  # for tables whose words the English frequency list lacks
+    scale = math.fsum(weights[:5]) / len(weights[:5])
+    return float(f"{_LIMIT_FACTOR * reach**0.6 * scale**0.4:.3g}")

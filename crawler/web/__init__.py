@@ -1,0 +1,1 @@
+"""URL to page: robots.txt, HTTP, decoding and extraction."""
