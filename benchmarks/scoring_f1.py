@@ -35,7 +35,9 @@ class Result:
 def four_topics() -> dict[str, tuple[list[str], Tables]]:
     folder = DATA / "testweb" / "topics"
     topics = json.loads((folder / "topics.json").read_text())
-    return {name: (topic["subjects"], Tables(read_weights(folder / f"{name}.csv", print))) for name, topic in topics.items()}
+    return {
+        name: (topic["subjects"], Tables(read_weights(folder / f"{name}.csv", print))) for name, topic in topics.items()
+    }
 
 
 def more_topics() -> dict[str, tuple[list[str], Tables]]:

@@ -73,13 +73,27 @@ def from_typed(text: str) -> str | None:
     return url if "." in host else None
 
 
+def unmistakable(text: str) -> str | None:
+    """The URL for `example.org/page`, but None for what may be a mistyped file, such as `seeds.txt` or `notes.md`."""
+    url = from_typed(text)
+    if url is None:
+        return None
+    host = host_of(url)
+    if address_of(host) or host == "localhost":
+        return url
+    is_site = _suffix_list().publicsuffix(host, accept_unknown=False) and not text.endswith(
+        (".md", ".py", ".sh", ".zip")
+    )
+    return url if is_site else None
+
+
 def origin_of(url: str) -> str:
     """Scheme, host and port of a normalised URL."""
     return url[: url.index("/", 8)]
 
 
 def host_of(url: str) -> str:
-    """The host of a normalised URL, without its port."""
+    """The host of a normalised URL or origin, without its port."""
     authority = url.split("/", 3)[2]
     return authority if authority[-1] == "]" else authority.rsplit(":", 1)[0]
 
@@ -92,6 +106,7 @@ def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | Non
         return None
 
 
+@functools.lru_cache(maxsize=100_000)
 def key_of(text: str) -> int:
     """The 64-bit key under which a URL or host is stored."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)

@@ -150,7 +150,9 @@ class _Reader:
             except ValueError:
                 weight = math.nan
             if not abs(weight) <= MAX_WEIGHT:
-                raise InputError(f"{self._path}: the weight '{value}' of {node} is not a usable number. Write one like 0.8.")
+                raise InputError(
+                    f"{self._path}: the weight '{value}' of {node} is not a usable number. Write one like 0.8."
+                )
             weights.add(weight)
         if len(weights) > 1:
             raise InputError(f"{self._path}: {node} has {len(weights)} different weights. Keep one.")

@@ -1,7 +1,7 @@
 """Writes compiled tables into a curator's files. A three-way merge lets the curator's edits and deletions win."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from crawler.core import tables
 from crawler.core.files import read_bytes, write_whole
@@ -11,8 +11,7 @@ from crawler.core.tables import Warn, term_key
 EDITED = "set by the curator"
 
 
-@dataclass(frozen=True)
-class Compiled:
+class Compiled(NamedTuple):
     """What `compile` did for one ontology."""
 
     weights: Path
@@ -96,7 +95,9 @@ def merge(base: Tables, current: Tables, new: Tables) -> Tables:
         if pair not in base_pairs or pair in new_pairs or (pair[0] in terms and pair[0] not in new_terms)
     ]
     synonyms += [
-        row for pair, row in new_pairs.items() if pair not in base_pairs and pair not in current_pairs and pair[0] in terms
+        row
+        for pair, row in new_pairs.items()
+        if pair not in base_pairs and pair not in current_pairs and pair[0] in terms
     ]
     return Tables(tuple(terms.values()), tuple(synonyms))
 

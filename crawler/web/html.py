@@ -25,7 +25,20 @@ _BLOCKS = frozenset(
     """.split()  # noqa: SIM905
 )
 _INVISIBLE = frozenset(
-    ["script", "style", "template", "noscript", "title", "desc", "iframe", "noembed", "noframes", "datalist", "rt", "rp"]
+    [
+        "script",
+        "style",
+        "template",
+        "noscript",
+        "title",
+        "desc",
+        "iframe",
+        "noembed",
+        "noframes",
+        "datalist",
+        "rt",
+        "rp",
+    ]
 )
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 _HEAD_TAGS = frozenset(["title", "base", "meta", "html"])

@@ -1,0 +1,27 @@
+"""What only the command line needs: the SQL shell and a throwaway project."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from crawler.api.project import Project
+from crawler.core.settings import read_settings
+from crawler.store.console import run_shell
+from crawler.store.database import Database
+from crawler.store.embedded.server import EmbeddedServer
+
+
+def sql_shell(project: Project, *, write: bool) -> int:
+    database = Database(project.path, read_settings(project.path).database)
+    with database.open():
+        return run_shell(database.address, write=write)
+
+
+@contextlib.contextmanager
+def throwaway_project() -> Iterator[Project]:
+    with tempfile.TemporaryDirectory(prefix="ontocrawl-") as folder:
+        try:
+            yield Project(folder)
+        finally:
+            EmbeddedServer(Path(folder)).destroy()

@@ -1,0 +1,215 @@
+"""`Project`: a method for each command. Heavy libraries are imported by the methods that need them."""
+
+import contextlib
+import logging
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from crawler.core.errors import InputError, suggestion
+from crawler.core.results import Graph, Progress, Rows, Status, Summary
+from crawler.core.settings import read_settings
+from crawler.core.urls import origin_of
+from crawler.engine.alignment import align
+from crawler.engine.plan import read_domains, read_plan
+from crawler.engine.supervisor import supervise
+from crawler.publish import trees
+from crawler.store import console, reports, versions
+from crawler.store.control import Control
+from crawler.store.database import Connection, Database
+from crawler.store.embedded.server import EmbeddedServer
+from crawler.web.proxies import Proxies
+
+_Path = str | os.PathLike[str]
+
+warn = logging.getLogger("crawler").warning
+
+
+class Project:
+    """A folder that holds ontocrawl.toml. Each method reads the project's files afresh.
+
+    Each call starts and stops the embedded server. In a `with` block it stays up between calls.
+    Warnings go to the `crawler` logger.
+    """
+
+    def __init__(self, path: _Path = ".") -> None:
+        self.path = Path(path).absolute()
+        self._uses: list[contextlib.ExitStack] = []
+
+    def __repr__(self) -> str:
+        return f"Project({str(self.path)!r})"
+
+    def __enter__(self) -> Self:
+        use = contextlib.ExitStack()
+        use.enter_context(self._database().in_use())
+        self._uses.append(use)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._uses.pop().close()
+
+    def _database(self) -> Database:
+        return Database(self.path, read_settings(self.path).database)
+
+    def init(self) -> Self:
+        """Write a project with the starter domains. Nothing is overwritten."""
+        from crawler.curation.starter import starter_settings, write_project
+
+        write_project(self.path, starter_settings())
+        return self
+
+    def demo(self, *, on_progress: Callable[[Progress], None] | None = None) -> Summary:
+        """Write the demo's project, and crawl the bundled web into it."""
+        from crawler.curation.starter import write_project
+        from crawler.demo.web import demo_settings, serve
+
+        with serve() as proxy:
+            write_project(self.path, demo_settings(proxy))
+            return self.crawl(on_progress=on_progress)
+
+    def check(self) -> Rows:
+        """Read the settings, tables and seed lists as a crawl would. One row for each domain."""
+        plan = read_plan(self.path, read_settings(self.path), warn)
+        for seed in plan.seeds:
+            if reason := plan.scope.refusal(seed, depth=0):
+                warn(f"Seed {seed} will be skipped: {reason}.")
+        return Rows(
+            ["domain", "terms", "synonyms", "scoring", "rel_lmt", "extensions"],
+            [
+                (
+                    each.name,
+                    len(each.tables.terms),
+                    len(each.tables.synonyms),
+                    each.scoring,
+                    each.rel_lmt,
+                    list(each.extensions),
+                )
+                for each in plan.domains
+            ],
+        )
+
+    def compile(self, *, out: _Path | None = None) -> Rows:
+        """Merge each domain's ontology into its tables, or with `out` into tables in that folder."""
+        from crawler.api.compiling import compile_project
+
+        return compile_project(self.path, read_settings(self.path), None if out is None else Path(out))
+
+    def score(self, *sources: _Path) -> Rows:
+        """Score files and URLs without storing them. One row for each source and domain."""
+        from crawler.curation.trial import score_sources
+
+        settings = read_settings(self.path)
+        return score_sources(
+            [os.fspath(source) for source in sources], read_domains(self.path, settings, warn), settings
+        )
+
+    def crawl(
+        self,
+        *,
+        max_pages: int | None = None,
+        max_time: float | None = None,
+        workers: int | None = None,
+        rescore: bool = False,
+        retry_failed: bool = False,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> Summary:
+        """Start or resume the crawl. Ctrl-C ends it cleanly, with the ending "interrupted"."""
+        started = time.monotonic()
+        flags = {"max_pages": max_pages, "max_time": max_time, "workers": workers}
+        settings = read_settings(self.path, {key: value for key, value in flags.items() if value is not None})
+        plan = read_plan(self.path, settings, warn)
+        Proxies(settings.fetch.proxy).check({f"{origin_of(seed)}/" for seed in plan.seeds})
+        database = Database(self.path, settings.database)
+        with database.open() as connection:
+            control = Control(connection)
+            with control.change():
+                align(control, plan, rescore=rescore, retry_failed=retry_failed)
+            result = supervise(control, database.address, settings, on_progress)
+            status = reports.status(connection, database.place)
+            return Summary(*result, time.monotonic() - started, status, reports.seed_problems(connection))
+
+    def rescore(self) -> Rows:
+        """Apply edited tables, limits and seeds to the stored pages, with no network. One row for each domain."""
+        plan = read_plan(self.path, read_settings(self.path), warn)
+        with self._database().open() as connection:
+            control = Control(connection)
+            with control.change():
+                versions.remember_repository(connection)
+                align(control, plan, rescore=True)
+                control.analyze()
+                return Rows(["domain", "pages", "gained", "lost"], versions.repository_changes(connection))
+
+    def status(self) -> Status:
+        """The last run, the URLs by state, and each domain's pages."""
+        database = self._database()
+        with database.open() as connection:
+            return reports.status(connection, database.place)
+
+    def tree(self, domain: str | None = None, *, out: _Path | None = None) -> Rows:
+        """A domain's RPaT, or every domain's, depth first. With `out`, also draw it as PNG, SVG or PDF."""
+        with self._database().open() as connection:
+            rows = reports.tree(connection, self._domains(connection, domain))
+        if out is not None:
+            from crawler.publish.pictures import draw_trees
+
+            draw_trees(rows, Path(out))
+        return Rows(rows.columns, [list(branch.row.values()) for branch in trees.walk(rows)])
+
+    def _domains(self, connection: Connection, wanted: str | None) -> list[str]:
+        known = {*reports.limits(connection), *read_settings(self.path).domains}
+        if wanted is not None and wanted not in known:
+            raise InputError(f"There is no domain '{wanted}'. {suggestion(wanted, known)}")
+        return sorted(known) if wanted is None else [wanted]
+
+    def graph(self, *, out: _Path | None = None) -> Graph:
+        """The RPaG's `nodes` and `edges`. With `out`, also draw it as PNG, SVG or PDF."""
+        with self._database().open() as connection:
+            graph = reports.graph(connection)
+        if out is not None:
+            from crawler.publish.pictures import draw_graph
+
+            draw_graph(graph, Path(out))
+        return graph
+
+    def sql(
+        self, query: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None, *, write: bool = False
+    ) -> Rows:
+        """Run a query on the views. Parameters fill its %s or %(name)s places."""
+        database = self._database()
+        with database.open() as connection:
+            return console.run_query(connection, database.address.schema, query, parameters, write=write)
+
+    def db_start(self) -> str:
+        """Keep the embedded server up until `db_stop`, and return the URL for SQL clients."""
+        database = self._database()
+        with database.open():
+            if database.embedded:
+                database.embedded.hold()
+            return database.address.client_url
+
+    def db_url(self) -> str:
+        """The URL for SQL clients, with its password."""
+        database = self._database()
+        with database.open():
+            url = database.address.client_url
+        if database.embedded and not database.embedded.is_running():
+            warn("The embedded server is not running. Run 'ontocrawl db start' before you connect.")
+        return url
+
+    def db_stop(self) -> None:
+        """Let the embedded server stop, now or when the last command that uses it ends."""
+        # Not through the settings: a server must be stoppable while they are broken or name another.
+        server = EmbeddedServer(self.path)
+        if not server.exists:
+            read_settings(self.path)
+            return
+        server.release()
+        if server.is_running():
+            warn("The embedded server is still in use. It stops when the last command that uses it ends.")
+
+    def db_reset(self) -> None:
+        """Delete every stored page, URL and run. Project files and curators' own views stay."""
+        with self._database().open() as connection:
+            Control(connection).reset()

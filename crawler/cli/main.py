@@ -1,0 +1,264 @@
+"""The `ontocrawl` command. Each command imports what it needs when it runs, so that --help is quick."""
+
+import io
+import logging
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import crawler
+from crawler.cli.output import Format, note, print_rows, say
+from crawler.core.errors import CrawlError, InputError, OntocrawlError
+
+if TYPE_CHECKING:
+    from crawler.api.project import Project
+
+_INTERRUPTED = 130
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
+db = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Hold, find, stop or clear the database.")
+
+Folder = Annotated[Path | None, typer.Option("--project", metavar="DIR", help="The project; by default this folder.")]
+Form = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
+Picture = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a picture there: .png, .svg or .pdf.")]
+
+
+def _project(context: typer.Context, folder: Path | None) -> "Project":
+    """--project may stand before or after the command."""
+    return crawler.Project(folder or context.find_root().params["project"] or ".")
+
+
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        say(f"ontocrawl {version('ontocrawl')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    project: Folder = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """A focused crawler: ontologies in, a multi-domain repository in PostgreSQL out."""
+
+
+@app.command(epilog="Example: ontocrawl demo my-demo")
+def demo(
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Keep the demo's project there.")] = None,
+) -> None:
+    """Build and show a repository from a small bundled web, offline."""
+    from crawler.api.console import throwaway_project
+    from crawler.cli.demo import run_demo
+
+    if folder:
+        summary = run_demo(crawler.Project(folder), is_kept=True)
+    else:
+        with throwaway_project() as project:
+            summary = run_demo(project, is_kept=False)
+    raise typer.Exit(_INTERRUPTED if summary.ending == "interrupted" else 0)
+
+
+@app.command(epilog="Example: ontocrawl init my-crawl")
+def init(
+    context: typer.Context,
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="By default this folder.")] = None,
+    project: Folder = None,
+) -> None:
+    """Write a project with the starter domains."""
+    written = _project(context, folder or project).init()
+    say(f"Wrote a project in {written.path}, with the domains cricket, football, hockey and computer_science.")
+    say("Set contact in its ontocrawl.toml, then run 'ontocrawl crawl --max-pages 200' there.")
+
+
+@app.command(epilog="Example: ontocrawl check")
+def check(context: typer.Context, project: Folder = None, form: Form = Format.TABLE) -> None:
+    """Check settings, tables and seed lists without crawling."""
+    print_rows(_project(context, project).check(), form)
+    note("The project is ready to crawl.")
+
+
+@app.command("compile", epilog="Example: ontocrawl compile birds.owl --out weight_tables")
+def compile_command(
+    context: typer.Context,
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="By default, each domain's ontology.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write; for a FILE, by default here.")
+    ] = None,
+    project: Folder = None,
+    form: Form = Format.TABLE,
+) -> None:
+    """Compile ontologies into weight tables and syntables, keeping your edits."""
+    from crawler.api.compiling import compile_file
+
+    print_rows(compile_file(file, out or Path()) if file else _project(context, project).compile(out=out), form)
+
+
+@app.command(epilog="Example: ontocrawl score page.html https://example.org/")
+def score(
+    context: typer.Context,
+    sources: Annotated[list[str], typer.Argument(metavar="FILE_OR_URL...", help="HTML or plain text.")],
+    project: Folder = None,
+    form: Form = Format.TABLE,
+) -> None:
+    """Score files or URLs in every domain, without storing them."""
+    from crawler.cli.views import show_scores
+
+    rows = _project(context, project).score(*sources)
+    show_scores(rows) if form is Format.TABLE else print_rows(rows, form)
+
+
+@app.command(epilog="Example: ontocrawl crawl --max-pages 200")
+def crawl(
+    context: typer.Context,
+    max_pages: Annotated[int | None, typer.Option(min=1, help="URLs to try, over all runs.")] = None,
+    max_time: Annotated[float | None, typer.Option(min=0, help="Seconds for this run.")] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Worker processes.")] = None,
+    rescore: Annotated[bool, typer.Option("--rescore", help="First apply changed tables to stored pages.")] = False,
+    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Queue failed URLs again.")] = False,
+    project: Folder = None,
+) -> None:
+    """Start or resume the crawl. Ctrl-C stops it cleanly."""
+    from crawler.cli.views import live_progress, show_summary
+
+    with live_progress() as show:
+        summary = _project(context, project).crawl(
+            max_pages=max_pages,
+            max_time=max_time,
+            workers=workers,
+            rescore=rescore,
+            retry_failed=retry_failed,
+            on_progress=show,
+        )
+    show_summary(summary)
+    raise typer.Exit(_INTERRUPTED if summary.ending == "interrupted" else 0)
+
+
+@app.command(epilog="Example: ontocrawl rescore")
+def rescore(context: typer.Context, project: Folder = None, form: Form = Format.TABLE) -> None:
+    """Apply edited tables and limits to stored pages, with no network."""
+    print_rows(_project(context, project).rescore(), form)
+
+
+@app.command(epilog="Example: ontocrawl status --format json")
+def status(context: typer.Context, project: Folder = None, form: Form = Format.TABLE) -> None:
+    """Show the last run, the URLs by state, and each domain's pages."""
+    from dataclasses import asdict
+
+    from crawler.cli.views import show_status
+    from crawler.core.results import Rows
+
+    result = _project(context, project).status()
+    fields = asdict(result)
+    show_status(result) if form is Format.TABLE else print_rows(Rows(list(fields), [list(fields.values())]), form)
+
+
+@app.command(epilog="Example: ontocrawl tree cricket")
+def tree(
+    context: typer.Context,
+    domain: Annotated[str | None, typer.Argument(metavar="[DOMAIN]", help="By default, every domain.")] = None,
+    out: Picture = None,
+    project: Folder = None,
+    form: Form = Format.TABLE,
+) -> None:
+    """Show or draw a domain's Relevant Page Tree."""
+    from crawler.cli.views import show_trees
+
+    rows = _project(context, project).tree(domain, out=out)
+    if form is not Format.TABLE:
+        print_rows(rows, form)
+    elif out:
+        say(f"Drew {out}.")
+    else:
+        show_trees(rows)
+
+
+@app.command(epilog="Example: ontocrawl graph --out graph.png")
+def graph(
+    context: typer.Context,
+    nodes: Annotated[bool, typer.Option("--nodes", help="List the pages and their values, not the edges.")] = False,
+    out: Picture = None,
+    project: Folder = None,
+    form: Form = Format.TABLE,
+) -> None:
+    """List or draw the Relevant Page Graph."""
+    result = _project(context, project).graph(out=out)
+    if out and form is Format.TABLE:
+        say(f"Drew {out}.")
+    else:
+        print_rows(result.nodes if nodes else result.edges, form)
+
+
+@app.command(epilog='Example: ontocrawl sql "SELECT * FROM meta_domains"')
+def sql(
+    context: typer.Context,
+    query: Annotated[str | None, typer.Argument(metavar="[QUERY]", help="With none, open a shell.")] = None,
+    write: Annotated[bool, typer.Option("--write", help="Allow changes, such as your own views.")] = False,
+    project: Folder = None,
+    form: Form = Format.TABLE,
+) -> None:
+    """Query the repository."""
+    from crawler.api.console import sql_shell
+
+    if query is None and form is Format.TABLE:
+        raise typer.Exit(2 if sql_shell(_project(context, project), write=write) else 0)
+    print_rows(_project(context, project).sql(sys.stdin.read() if query is None else query, write=write), form)
+
+
+app.add_typer(db, name="db")
+
+
+@db.command(epilog="Example: ontocrawl db start")
+def start(context: typer.Context, project: Folder = None) -> None:
+    """Keep the embedded server up for other SQL clients, and print its URL."""
+    say(_project(context, project).db_start())
+
+
+@db.command(epilog='Example: psql "$(ontocrawl db url)"')
+def url(context: typer.Context, project: Folder = None) -> None:
+    """Print the database URL, with its password."""
+    say(_project(context, project).db_url())
+
+
+@db.command(epilog="Example: ontocrawl db stop")
+def stop(context: typer.Context, project: Folder = None) -> None:
+    """Stop the embedded server, once no command uses it."""
+    _project(context, project).db_stop()
+
+
+@db.command(epilog="Example: ontocrawl db reset --yes")
+def reset(
+    context: typer.Context,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    project: Folder = None,
+) -> None:
+    """Delete every stored page, URL and run. Your files and views stay."""
+    target = _project(context, project)
+    if not yes and not sys.stdin.isatty():
+        raise InputError("This deletes every stored page. Add --yes to go ahead.")
+    if not yes:
+        status = target.status()
+        typer.confirm(f"Delete {status.urls['fetched']:,} stored pages from {status.database}?", abort=True, err=True)
+    target.db_reset()
+    say("The repository is empty.")
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(f"Warning: {record.getMessage()}")
+
+
+def main() -> None:
+    logging.getLogger("crawler").addHandler(_Warnings())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(prog_name="ontocrawl")
+    except OntocrawlError as error:
+        note(f"Error: {error}")
+        sys.exit(1 if isinstance(error, CrawlError) else 2)

@@ -1,0 +1,75 @@
+"""What commands return. Callers read these; only Ontocrawl makes them, so fields may be added."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+Ending = Literal["complete", "partial", "waiting", "interrupted"]
+
+
+class Rows(list[dict[str, Any]]):
+    """A list of rows as dictionaries, which knows its columns even when empty."""
+
+    def __init__(self, columns: Sequence[str], values: Iterable[Sequence[Any]] = ()) -> None:
+        self.columns: list[str] = []
+        for name in columns:  # a join can give two columns one name
+            candidates = (name if number == 1 else f"{name}_{number}" for number in range(1, len(columns) + 2))
+            self.columns.append(next(each for each in candidates if each not in self.columns))
+        super().__init__(dict(zip(self.columns, row, strict=True)) for row in values)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A crawl in flight. A harvest rate is the share of all stored pages that is relevant to a domain."""
+
+    pages: int  # stored by this run
+    pages_per_second: float
+    frontier: int
+    harvest_rates: dict[str, float]
+
+
+@dataclass(frozen=True)
+class DomainStatus:
+    domain: str
+    rel_lmt: float
+    pages: int  # in the repository
+    harvest_rate: float
+    extensions: dict[str, int]  # repository pages in each meta-domain
+
+
+@dataclass(frozen=True)
+class Run:
+    started_at: datetime
+    ended_at: datetime | None
+    ending: Ending | None  # None while it runs
+    reason: str | None
+    pages: int
+
+
+@dataclass(frozen=True)
+class Status:
+    database: str  # the embedded server's data folder, or another server's address
+    last_run: Run | None
+    urls: dict[str, int]  # by state
+    domains: list[DomainStatus]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """How a run of `crawl` ended."""
+
+    ending: Ending
+    reason: str | None
+    pages: int  # stored by this run
+    seconds: float
+    status: Status
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The RPaG. A node has url, title, domains and rel_vals; an edge has source_url, target_url and hops."""
+
+    nodes: Rows
+    edges: Rows

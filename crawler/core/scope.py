@@ -1,0 +1,76 @@
+"""Which URLs a crawl may request at all."""
+
+import functools
+import hashlib
+import ipaddress
+import re
+from collections.abc import Iterable
+
+from crawler.core import urls
+from crawler.core.settings import CrawlSettings
+
+PRIVATE_ADDRESS = "private address; see allow_private"
+
+
+class Scope:
+    """Seeds are exempt from `extensions` and `allow_hosts`; the deny lists hold for everything."""
+
+    def __init__(self, settings: CrawlSettings, seed_hosts: Iterable[str], *, allow_private: bool) -> None:
+        self._settings = settings
+        self._seed_hosts = frozenset(seed_hosts)
+        self._seed_sites = frozenset(host.removeprefix("www.") for host in self._seed_hosts)
+        self._allow_private = allow_private
+        self._patterns = [re.compile(pattern) for pattern in settings.deny_patterns]
+        self._host_refusal = functools.lru_cache(maxsize=50_000)(self._judge_host)
+
+    @property
+    def digest(self) -> str:
+        """Changes whenever a URL's verdict might."""
+        lists = self._settings.model_dump(include={"extensions", "allow_hosts", "deny_hosts", "deny_patterns"})
+        return hashlib.sha256(repr((lists, sorted(self._seed_hosts), self._allow_private)).encode()).hexdigest()
+
+    def refusal(self, url: str, depth: int | None = None) -> str | None:
+        """Why the URL may not be requested. At depth 0, a redirect within a seed's site counts as the seed."""
+        host = urls.host_of(url)
+        reason = self._host_refusal(host, depth == 0 and host.removeprefix("www.") in self._seed_sites)
+        if reason is None and self._patterns and any(pattern.search(url) for pattern in self._patterns):
+            return "matches deny_patterns"
+        return reason
+
+    def may_be_private(self, host: str) -> bool:
+        return self._allow_private or host in self._seed_hosts
+
+    def ban(self, host: str) -> str | None:
+        """Why no request at all, not even one for a robots.txt that has moved there, may go to this host."""
+        if _is_covered(host, self._settings.deny_hosts):
+            return "host is in deny_hosts"
+        if is_private_name(host) and not self.may_be_private(host):
+            return PRIVATE_ADDRESS
+        return None
+
+    def _judge_host(self, host: str, is_seed: bool) -> str | None:
+        if (reason := self.ban(host)) or is_seed:
+            return reason
+        if self._settings.allow_hosts and not _is_covered(host, self._settings.allow_hosts):
+            return "host is not in allow_hosts"
+        if not urls.classify_host(host).is_among(tuple(self._settings.extensions)):
+            return "extension is not in extensions"
+        return None
+
+
+def is_private_name(host: str) -> bool:
+    """Whether a host is known without DNS to lie outside the public internet."""
+    address = urls.address_of(host)
+    if address is None:
+        return host == "localhost" or host.endswith(".localhost")
+    if address.version == 6:
+        carries_ipv4 = int(address) >> 32 in (0, 0xFFFF, 0x64FF9B << 64)  # compatible, mapped and NAT64 forms
+        if carries_ipv4 or address.sixtofour:
+            return is_private_name(str(address.sixtofour or ipaddress.IPv4Address(int(address) & 0xFFFFFFFF)))
+        if address.is_site_local:
+            return True
+    return not address.is_global or address.is_multicast
+
+
+def _is_covered(host: str, names: list[str]) -> bool:
+    return any(host == name or host.endswith(f".{name}") for name in names)

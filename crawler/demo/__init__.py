@@ -1,0 +1,1 @@
+"""A small web of our own, and a project that crawls it."""

@@ -1,0 +1,69 @@
+"""Serves the demo's web on loopback, as a proxy that forwards nothing, so that its pages have ordinary host names."""
+
+import contextlib
+import html
+import re
+import threading
+import tomllib
+from collections.abc import Iterator
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from crawler.curation.starter import STARTER_DOMAINS, domain_section
+
+_WEB: dict[str, Any] = tomllib.loads(Path(__file__).with_name("pages.toml").read_text("utf-8"))
+
+
+def demo_settings(proxy: str) -> str:
+    return (
+        "# The demo's project. Its proxy ran only during the demo: query it, but crawl with a new project.\n\n"
+        f"[crawl]\nseeds = {_WEB['seeds']}\ntolerance = 2\nworkers = 2\n\n"
+        f'[fetch]\ndelay = 0.1\nproxy = "{proxy}"\n\n'
+        '[database]\nurl = "embedded"\n' + "".join(map(domain_section, STARTER_DOMAINS))
+    )
+
+
+def _render(url: str) -> str:
+    page = _WEB["pages"][_WEB["pages"][url].get("copy_of", url)]
+    text = re.sub(r"\[([^]]+)]\(([^)]+)\)", r'<a href="\2">\1</a>', html.escape(page["text"]))
+    title, paragraphs = html.escape(page["title"]), "".join(f"<p>{part}</p>" for part in text.split("\n\n"))
+    return f'<!DOCTYPE html><html lang="en"><title>{title}</title><h1>{title}</h1>{paragraphs}</html>'
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        url, origin = self.path, self.path.removesuffix("/robots.txt")
+        if url in _WEB["redirects"]:
+            self._answer(301, "", {"Location": _WEB["redirects"][url]})
+        elif url in _WEB["pages"]:
+            self._answer(200, _render(url), {"Content-Type": "text/html; charset=utf-8"})
+        elif origin in _WEB["robots"]:
+            self._answer(200, _WEB["robots"][origin], {"Content-Type": "text/plain"})
+        else:
+            self._answer(404, "", {})
+
+    def _answer(self, status: int, body: str, headers: dict[str, str]) -> None:
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": str(len(body.encode()))}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """The crawl's own progress is what the demo shows."""
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+
+@contextlib.contextmanager
+def serve() -> Iterator[str]:
+    """Yields the proxy's URL."""
+    with _Server(("127.0.0.1", 0), _Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

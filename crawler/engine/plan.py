@@ -1,0 +1,87 @@
+"""A project's files, read and checked: everything that a crawl goes by."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from crawler.core import tables, urls
+from crawler.core.errors import InputError, suggestion
+from crawler.core.records import Domain, Synonym, Tables, Term
+from crawler.core.scope import Scope
+from crawler.core.seeds import project_path, read_seeds
+from crawler.core.settings import FILE_NAME, DomainSettings, Settings
+from crawler.core.tables import TermFinder, Warn
+from crawler.scoring import balanced
+from crawler.strategies import STRATEGIES
+
+_CLASSIC_FORMULA = 1
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    domains: list[Domain]  # in name order
+    seeds: dict[str, int]  # each with the domain whose share it starts in
+    scope: Scope
+
+
+def read_plan(folder: Path, settings: Settings, warn: Warn) -> Plan:
+    file = folder / FILE_NAME
+    if (strategy := settings.crawl.strategy) not in STRATEGIES:
+        raise InputError(f"{file}: [crawl] strategy '{strategy}' is unknown. {suggestion(strategy, STRATEGIES)}")
+    domains = read_domains(folder, settings, warn)
+    seeds: dict[str, int] = {}
+    for place, domain in enumerate(domains):
+        for entry in settings.domains[domain.name].seeds:
+            for url in read_seeds(entry, folder, f"{file}: [domains.{domain.name}] seeds"):
+                seeds.setdefault(url, place)
+    for entry in settings.crawl.seeds:
+        for url in read_seeds(entry, folder, f"{file}: [crawl] seeds"):
+            seeds.setdefault(url, len(seeds) % len(domains))
+    if not seeds:
+        raise InputError(
+            f'{file}: there are no seeds. Add some under [crawl], such as seeds = ["https://example.org/"].'
+        )
+    scope = Scope(settings.crawl, map(urls.host_of, seeds), allow_private=settings.fetch.allow_private)
+    return Plan(settings, domains, seeds, scope)
+
+
+def read_domains(folder: Path, settings: Settings, warn: Warn) -> list[Domain]:
+    domains = []
+    for name, wanted in sorted(settings.domains.items()):
+        in_force = _read_tables(folder, wanted, warn)
+        if all(term.weight <= 0 for term in in_force.terms):
+            warn(f"The domain {name} has no term with a weight above 0.")
+        formula = balanced.FORMULA if wanted.scoring == "balanced" else _CLASSIC_FORMULA
+        limit = balanced.default_limit(in_force) if wanted.limit is None else wanted.limit
+        domains.append(Domain(name, in_force, wanted.scoring, formula, limit, tuple(sorted(set(wanted.extensions)))))
+    return domains
+
+
+def _read_tables(folder: Path, wanted: DomainSettings, warn: Warn) -> Tables:
+    """In a fixed order, so that sorting a file in a spreadsheet is no change."""
+    weights, syntable = project_path(folder, wanted.weights), project_path(folder, wanted.syntable)
+    for name, path in [(wanted.weights, weights), (wanted.syntable, syntable)]:
+        if name and wanted.ontology and not path.exists():
+            raise InputError(f"{path}: no such table. Run 'ontocrawl compile' to write it, or correct the path.")
+    synonyms: tuple[Synonym, ...] = ()
+    if wanted.weights:
+        terms = tables.read_weights(weights, warn)
+    else:
+        from crawler.ontology.compiler import compile_tables  # slow to load
+
+        compiled = compile_tables(project_path(folder, wanted.ontology), warn)
+        terms, synonyms = compiled.terms, compiled.synonyms
+    if wanted.syntable:
+        synonyms = _read_syntable(syntable, terms, warn)
+    return Tables(tuple(sorted(terms)), tuple(sorted(set(synonyms))))
+
+
+def _read_syntable(path: Path, terms: tuple[Term, ...], warn: Warn) -> tuple[Synonym, ...]:
+    find = TermFinder(terms)
+    places = [(row, find(row.term)) for row in tables.read_synonyms(path)]
+    if unknown := list(dict.fromkeys(row.term for row, place in places if place is None)):
+        names = ", ".join(f"'{name}'" for name in unknown[:5]) + (
+            f" and {len(unknown) - 5} more" if unknown[5:] else ""
+        )
+        warn(f"{path}: the weight table lacks {names}, so those synonyms do not count.")
+    return tuple(Synonym(terms[place].term, row.synonym) for row, place in places if place is not None)

@@ -1,0 +1,113 @@
+"""Requests that keep to each host's pace and robots.txt."""
+
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from crawler.core.scope import Scope
+from crawler.core.urls import host_of, origin_of
+from crawler.engine.outbox import Outbox, Turn
+from crawler.store.batch import RobotsFile
+from crawler.store.channel import Channel
+from crawler.web import robots
+from crawler.web.client import Client, FetchError, FinalFetchError, PrivateAddressError
+from crawler.web.responses import Response
+
+MAX_ATTEMPTS = 3
+_MAX_CACHED_ORIGINS = 20_000
+_DAY = 86_400
+
+
+def backoff(failures: int) -> float:
+    return 4.0 ** (failures - 1)
+
+
+class RobotsUnreadableError(Exception):
+    """Nothing at this origin may be fetched for now."""
+
+    def __init__(self, file: RobotsFile) -> None:
+        super().__init__(f"robots.txt could not be read: {file.problem}")
+        self.is_final = file.failures >= MAX_ATTEMPTS
+
+
+class _Cached(NamedTuple):
+    rules: robots.Robots
+    good_until: float
+
+
+class Requester:
+    def __init__(self, client: Client, channel: Channel, outbox: Outbox, scope: Scope) -> None:
+        self._client, self._channel, self._outbox, self._scope = client, channel, outbox, scope
+        self._robots: OrderedDict[str, _Cached] = OrderedDict()
+        self._downloading: set[str] = set()
+
+    async def get(
+        self,
+        url: str,
+        turn: Turn | None,
+        wants_body: Callable[[str], bool],
+        cookies: str = "",
+        cut_at: int | None = None,
+    ) -> Response:
+        """One request, on the given turn if that is still unspent, else on a borrowed one. It ends the turn."""
+        if turn is None or turn.has_ended:
+            turn = await self._outbox.borrow(host_of(url))
+        if turn is None:
+            raise FetchError("the host of a redirect stayed busy")
+        turn.use()
+        try:
+            response = await self._client.get(url, wants_body, cookies=cookies, on_sent=turn.note_sent, cut_at=cut_at)
+        except FetchError as error:
+            self._outbox.rest(host_of(url), 0 if isinstance(error, FinalFetchError) else backoff(1))
+            raise
+        finally:
+            turn.end()
+        if response.is_worth_retrying:
+            self._outbox.rest(
+                host_of(url), max(response.retry_after, backoff(1) if response.status in (429, 503) else 0)
+            )
+        return response
+
+    async def robots_for(self, url: str, turn: Turn | None) -> robots.Robots:
+        """The rules for the URL's origin. If they have to be fetched, that uses up the turn."""
+        origin = origin_of(url)
+        cached = self._robots.get(origin)
+        if cached and cached.good_until > time.monotonic():
+            self._robots.move_to_end(origin)
+            return cached.rules
+        file, seconds_left = await self._channel.robots(origin) or (RobotsFile(None), 0.0)
+        if file.body is not None:
+            cached = _Cached(robots.Robots(file.body), time.monotonic() + seconds_left)
+        elif file.failures >= MAX_ATTEMPTS:
+            raise RobotsUnreadableError(file)
+        elif origin in self._downloading:
+            raise RobotsUnreadableError(RobotsFile(None, "it is still being fetched"))
+        else:
+            cached = await self._download(origin, turn, file.failures)
+        self._robots[origin] = cached
+        if len(self._robots) > _MAX_CACHED_ORIGINS:
+            self._robots.popitem(last=False)
+        return cached.rules
+
+    async def _download(self, origin: str, turn: Turn | None, failures: int) -> _Cached:
+        self._downloading.add(origin)
+        try:
+            body = await robots.download(
+                origin, self._scope, lambda url: self.get(url, turn, lambda _: True, cut_at=robots.MAX_BYTES)
+            )
+        except PrivateAddressError:
+            raise
+        except FetchError as error:
+            failures = MAX_ATTEMPTS if isinstance(error, FinalFetchError) else failures + 1
+            file = self._outbox.batch.robots[origin] = RobotsFile(None, str(error), failures)
+            if failures < MAX_ATTEMPTS:
+                self._outbox.rest(host_of(origin), backoff(failures))
+            raise RobotsUnreadableError(file) from None
+        finally:
+            self._downloading.remove(origin)
+        rules = robots.Robots(body)
+        self._outbox.batch.robots[origin] = RobotsFile(body)
+        self._outbox.news_of(host_of(origin)).crawl_delay = rules.crawl_delay
+        self._outbox.rest(host_of(origin), rules.crawl_delay)
+        return _Cached(rules, time.monotonic() + _DAY)

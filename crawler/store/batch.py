@@ -1,0 +1,159 @@
+"""What passes between a worker and the database in one exchange."""
+
+import hashlib
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from crawler.core.records import Document
+from crawler.core.urls import key_of
+from crawler.scoring.scorer import Scores
+
+State = Literal["fetched", "redirected", "failed", "skipped", "out_of_scope"]
+
+
+class Job(NamedTuple):
+    """A leased URL. It comes with a turn at its host."""
+
+    url: str
+    depth: int
+    domain: int
+    attempts: int
+    redirects: int
+    delay: float
+
+
+class Outcome(NamedTuple):
+    """How a URL ended. `tried` says whether it counts against max_pages."""
+
+    url: str
+    state: State
+    reason: str | None = None
+    status: int | None = None
+    tried: bool = True
+
+
+class Redirect(NamedTuple):
+    url: str
+    target: str
+    refusal: str | None  # why the target is out of scope
+    domain: int
+    hops: int
+
+
+class GivenBack(NamedTuple):
+    """A lease that returns to the frontier. With a reason, it was a failed attempt."""
+
+    url: str
+    wait: float = 0.0
+    reason: str | None = None
+    status: int | None = None
+
+
+class LinkEvidence(NamedTuple):
+    refusal: str | None
+    domain: int
+    priority: float
+
+
+class RobotsFile(NamedTuple):
+    body: bytes | None  # None: it could not be read
+    problem: str | None = None
+    failures: int = 0
+
+
+@dataclass(slots=True)
+class TurnNews:
+    """What has happened to a worker's turns at one host."""
+
+    has_started: bool = False
+    ended: int = 0
+    rest_until: float = 0.0  # on the monotonic clock
+    crawl_delay: float | None = None
+
+
+class ScoreRow(NamedTuple):
+    """A page's scores as the columns of _score and _relevant, with arrays as PostgreSQL literals."""
+
+    rel_vals: str
+    term_ids: str
+    occurrences: str
+    strengths: str
+    relevant_domains: str
+
+
+class PageRow(NamedTuple):
+    url: str
+    content_hash: str
+    noindex: bool
+    nofollow: bool
+    title: str
+    content_type: str
+    language: str | None
+    link_ids: str
+    link_spans: bytes
+    boilerplate: str
+    text: str
+    response: bytes | None
+
+
+@dataclass(slots=True)
+class Batch:
+    pages: dict[str, tuple[PageRow, ScoreRow]] = field(default_factory=dict)
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    redirects: list[Redirect] = field(default_factory=list)
+    given_back: list[GivenBack] = field(default_factory=list)
+    links: dict[str, LinkEvidence] = field(default_factory=dict)
+    robots: dict[str, RobotsFile] = field(default_factory=dict)
+    turns: dict[str, TurnNews] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.outcomes or self.given_back or self.turns)
+
+    def settle(self, outcome: Outcome) -> None:
+        if outcome.url not in self.pages or outcome.state == "fetched":
+            self.outcomes[outcome.url] = outcome
+
+    def add_link(self, url: str, evidence: LinkEvidence, *, pools: bool) -> None:
+        """Merges a URL's parents within the batch by the rule that add_links() applies across batches."""
+        known = self.links.get(url)
+        if known and pools and known.domain == evidence.domain:
+            self.links[url] = LinkEvidence(known.refusal, known.domain, known.priority + evidence.priority)
+        elif not known or evidence.priority > known.priority:
+            self.links[url] = evidence
+
+
+def _array(numbers: Sequence[float]) -> str:
+    return "{" + ",".join(map(repr, numbers)) + "}"
+
+
+def score_row(scores: Scores, first_term_ids: Sequence[int]) -> ScoreRow:
+    return ScoreRow(
+        _array(scores.rel_vals),
+        _array([first_term_ids[count.domain] + count.term for count in scores.counts]),
+        _array([count.occurrences for count in scores.counts]),
+        _array([count.strength for count in scores.counts]),
+        _array([domain for domain, is_relevant in enumerate(scores.relevant) if is_relevant]),
+    )
+
+
+def page_row(url: str, document: Document, content_type: str, response: bytes | None) -> PageRow:
+    places: dict[str, int] = {}
+    spans: list[int] = []
+    for target, start, end in document.links:
+        spans += (places.setdefault(target, len(places)), start, end)
+    return PageRow(
+        url,
+        hashlib.blake2b(f"{document.title}\0{document.text}".encode(), digest_size=16).hexdigest(),
+        document.noindex,
+        document.nofollow,
+        document.title,
+        content_type,
+        document.language,
+        _array(list(map(key_of, places))),
+        struct.pack(f"<{len(spans)}I", *spans),
+        _array(sorted(document.boilerplate)),
+        document.text,
+        response,
+    )

@@ -1,0 +1,166 @@
+"""A worker's connection. One exchange commits a batch and leases more work, in one transaction."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator, Collection, Sequence
+from typing import Any, NamedTuple
+
+import psycopg
+
+from crawler.core.urls import classify_host, host_of, key_of
+from crawler.store import queries
+from crawler.store.batch import Batch, Job, RobotsFile
+from crawler.store.database import Address, translated_errors
+from crawler.web.responses import MAX_REDIRECTS
+
+_SQL = queries.named("worker")
+_LEASE_LAPSED = "OC001"
+_DEADLOCK_RETRIES = 5
+
+
+class LeaseLapsedError(Exception):
+    """This worker was given up for dead. Its URLs are another's now, and it may not commit."""
+
+
+class Grant(NamedTuple):
+    jobs: list[Job]
+    borrowed: dict[str, float]  # the delay of each host that lent a turn
+
+
+@contextlib.asynccontextmanager
+async def open_channel(address: Address, worker: int, *, pools_evidence: bool) -> AsyncIterator["Channel"]:
+    with translated_errors(address):
+        connection = await psycopg.AsyncConnection.connect(address.conninfo, autocommit=True)
+        try:
+            for setup in (address.session_setup, _SQL["prepare_session"], queries.frontier_functions()):
+                await connection.execute(setup)
+            yield Channel(connection, address, worker, pools_evidence)
+        finally:
+            await connection.close()
+
+
+class Channel:
+    def __init__(self, connection: psycopg.AsyncConnection[Any], address: Address, worker: int, pools: bool) -> None:
+        self._connection, self._address = connection, address
+        self._worker, self._pools_evidence = worker, pools
+        self._busy = asyncio.Lock()
+
+    async def robots(self, origin: str) -> tuple[RobotsFile, float] | None:
+        """The stored robots.txt, and for how many more seconds it is good."""
+        rows = await self._read("robots", origin)
+        return (RobotsFile(*rows[0][:3]), rows[0][3]) if rows else None
+
+    async def is_stored(self, url: str) -> bool:
+        return bool(await self._read("is_stored", key_of(url)))
+
+    async def _read(self, query: str, key: object) -> list[tuple[Any, ...]]:
+        async with self._busy:
+            with translated_errors(self._address):
+                return await (await self._connection.execute(_SQL[query], [key])).fetchall()
+
+    async def exchange(self, batch: Batch, wanted_jobs: int, wanted_hosts: Collection[str]) -> Grant:
+        async with self._busy:
+            for _ in range(_DEADLOCK_RETRIES):
+                try:
+                    return await self._exchange(batch, wanted_jobs, wanted_hosts)
+                except psycopg.errors.DeadlockDetected:
+                    await self._connection.rollback()
+                except psycopg.Error as error:
+                    if error.sqlstate == _LEASE_LAPSED:
+                        raise LeaseLapsedError from None
+                    raise
+            return await self._exchange(batch, wanted_jobs, wanted_hosts)
+
+    async def _exchange(self, batch: Batch, wanted_jobs: int, wanted_hosts: Collection[str]) -> Grant:
+        if batch.pages:
+            await self._connection.execute("BEGIN")
+            rows = [(key_of(url), _host_key(url), *page, *score) for url, (page, score) in batch.pages.items()]
+            await self._connection.execute(_SQL["store_pages"], queries.columns(sorted(rows)))
+        calls = self._commit_calls(batch, wanted_hosts)
+        if wanted_hosts:
+            calls["borrow_turns"] = [self._worker, list(map(key_of, wanted_hosts))]
+        if wanted_jobs:
+            calls["lease"] = [self._worker, wanted_jobs]
+
+        # One message, COMMIT included, so that the frontier lock is never held while waiting for this process.
+        statements = [f"SELECT * FROM pg_temp.{name}({', '.join(['%s'] * len(args))})" for name, args in calls.items()]
+        cursor = psycopg.AsyncClientCursor(self._connection)
+        await cursor.execute(
+            ";".join([*statements, "COMMIT" if batch.pages else ""]).encode(),
+            [_literal(arg) if isinstance(arg, list) else arg for args in calls.values() for arg in args],
+        )
+        results = {}
+        for name in calls:
+            results[name] = await cursor.fetchall()
+            cursor.nextset()
+        delays = dict(results.get("borrow_turns", []))
+        return Grant(
+            [Job(*row) for row in results.get("lease", [])],
+            {host: delays[key_of(host)] for host in wanted_hosts if key_of(host) in delays},
+        )
+
+    def _commit_calls(self, batch: Batch, wanted_hosts: Collection[str]) -> dict[str, list[Any]]:
+        """The SQL functions to call, in order, with their arguments."""
+        targets = [redirect.target for redirect in batch.redirects]
+        link_hosts = list(map(host_of, batch.links))
+        hosts = {*link_hosts, *map(host_of, [*targets, *batch.outcomes]), *wanted_hosts}
+        now = time.monotonic()
+        calls: dict[str, list[Any]] = {"check_in": [self._worker]}
+
+        def call(name: str, rows: Sequence[Sequence[object]], before: Sequence[object] = (), *after: object) -> None:
+            if rows:
+                calls[name] = [*before, *queries.columns(rows), *after]
+
+        call("add_hosts", [(key_of(host), host, *classify_host(host)) for host in hosts])
+        call("save_robots", [(origin, *file) for origin, file in batch.robots.items()])
+        call(
+            "settle",
+            [(key_of(url), url, _host_key(url), *outcome[1:]) for url, outcome in batch.outcomes.items()],
+            [self._worker],
+        )
+        call(
+            "redirect",
+            [(key_of(url), key_of(to), to, _host_key(to), *rest) for url, to, *rest in batch.redirects],
+            (),
+            MAX_REDIRECTS,
+        )
+        call("give_back", [(key_of(url), *rest) for url, *rest in batch.given_back])
+        call("spread", [(key_of(url),) for url in batch.outcomes])
+        call(
+            "add_links",
+            [
+                (key_of(url), url, key_of(host), *link)
+                for (url, link), host in zip(batch.links.items(), link_hosts, strict=True)
+            ],
+            (),
+            self._pools_evidence,
+        )
+        call(
+            "report_turns",
+            [
+                (key_of(host), news.has_started, news.ended, max(0.0, news.rest_until - now), news.crawl_delay)
+                for host, news in batch.turns.items()
+            ],
+            [self._worker],
+        )
+        return calls
+
+
+def _host_key(url: str) -> int:
+    return key_of(host_of(url))
+
+
+def _literal(values: list[Any]) -> str:
+    """An array in PostgreSQL's text form, which the driver then quotes. Its own list adapter is slower."""
+    return "{" + ",".join([_ELEMENT[type(value)](value) for value in values]) + "}"
+
+
+_ELEMENT: dict[type, Any] = {
+    int: str,
+    bool: str,
+    float: lambda number: f"{number:.9f}",  # a real refuses tiny exponents
+    str: lambda text: '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"',
+    bytes: lambda data: f'"\\\\x{data.hex()}"',
+    type(None): lambda _: "NULL",
+}

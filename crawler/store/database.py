@@ -1,0 +1,146 @@
+"""Opens a project's repository, on the embedded server or any other, and translates the driver's errors."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import psycopg
+from psycopg import sql
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from crawler.core.errors import DatabaseError
+from crawler.core.settings import DatabaseSettings
+from crawler.store.embedded.binaries import OLDEST_MAJOR
+from crawler.store.embedded.cluster import USER
+from crawler.store.embedded.server import EmbeddedServer
+from crawler.store.migrations import migrate
+
+URL_VARIABLE = "ONTOCRAWL_DATABASE_URL"
+EMBEDDED = "embedded"  # as the url: use the embedded server even if the variable is set
+
+Connection = psycopg.Connection[tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where a repository is."""
+
+    url: str
+    schema: str
+
+    @property
+    def conninfo(self) -> str:
+        try:
+            given = conninfo_to_dict(self.url)
+        except psycopg.ProgrammingError:  # its message would repeat the password
+            raise DatabaseError(
+                f"The database URL cannot be read. Write [database] url or {URL_VARIABLE} like "
+                "postgresql://user:password@host:5432/name, with special characters percent-encoded."
+            ) from None
+        defaults: dict[str, Any] = {"connect_timeout": 10, "application_name": "ontocrawl"}
+        return make_conninfo("", **defaults | given | {"client_encoding": "utf8"})
+
+    @property
+    def shown(self) -> str:
+        """The server and database, with no login."""
+        parts = conninfo_to_dict(self.conninfo)
+        return f"{parts.get('host', 'localhost')}:{parts.get('port', 5432)}/{parts.get('dbname', '')}"
+
+    @property
+    def search_path_option(self) -> str:
+        name = '"' + self.schema.replace('"', '""') + '"'
+        return "-csearch_path=" + re.sub(r"([\\ ])", r"\\\1", f"{name},public")
+
+    @property
+    def client_url(self) -> str:
+        """A URL with which any client finds the views."""
+        parts = conninfo_to_dict(self.conninfo)
+        if "options" in parts or "://" not in self.url or parts.get("user") == self.schema == USER:
+            return self.url
+        return f"{self.url}{'&' if '?' in self.url else '?'}options={quote(self.search_path_option, safe='')}"
+
+    @property
+    def session_setup(self) -> sql.Composed:
+        """Whatever the server's defaults are, these are what the store's SQL assumes."""
+        return sql.SQL(
+            "SET search_path = {}; SET jit = off; SET statement_timeout = 0; SET lock_timeout = 0;"
+            " SET default_transaction_isolation = 'read committed'; SET extra_float_digits = 1;"
+            " SET idle_session_timeout = 0"
+        ).format(sql.Identifier(self.schema))
+
+
+class Database:
+    def __init__(self, project: Path, settings: DatabaseSettings) -> None:
+        url = "" if settings.url == EMBEDDED else os.environ.get(URL_VARIABLE) or settings.url
+        self._url = re.sub(r"^(postgres(?:ql)?)\+\w+://", r"\1://", url.strip())  # as SQLAlchemy's users write it
+        self._schema = settings.schema_name
+        self.embedded = None if url else EmbeddedServer(project)
+
+    @property
+    def address(self) -> Address:
+        """For the embedded server, this is known only once it has run."""
+        return Address(self.embedded.url if self.embedded else self._url, self._schema)
+
+    @property
+    def place(self) -> str:
+        return str(self.embedded.data_folder) if self.embedded else f"{self.address.shown}, schema {self._schema}"
+
+    def in_use(self) -> contextlib.AbstractContextManager[object]:
+        return self.embedded.in_use() if self.embedded else contextlib.nullcontext()
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[Connection]:
+        """A connection in autocommit mode to the repository, which is created or migrated if need be."""
+        with self.in_use(), connect(self.address) as connection:
+            migrate(connection, self.address.conninfo, self._schema)
+            yield connection
+
+
+@contextlib.contextmanager
+def connect(address: Address) -> Iterator[Connection]:
+    try:
+        connection = psycopg.connect(address.conninfo, autocommit=True)
+    except (psycopg.Error, UnicodeError) as error:
+        raise DatabaseError(
+            f"Cannot connect to the database at {address.shown}: {first_line(error)}. "
+            f"Start that server, or correct [database] url or {URL_VARIABLE}."
+        ) from None
+    with translated_errors(address), contextlib.closing(connection):
+        _check_server(connection, address)
+        connection.execute(address.session_setup)
+        yield connection
+
+
+def _check_server(connection: Connection, address: Address) -> None:
+    if connection.info.server_version < OLDEST_MAJOR * 10_000:
+        raise DatabaseError(f"The server at {address.shown} is too old. Use PostgreSQL {OLDEST_MAJOR} or later.")
+    if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
+        raise DatabaseError(
+            f"The database at {address.shown} is in {encoding}, which cannot hold every page. "
+            "Create one with ENCODING 'UTF8'."
+        )
+
+
+@contextlib.contextmanager
+def translated_errors(address: Address) -> Iterator[None]:
+    try:
+        yield
+    except psycopg.Error as error:
+        raise DatabaseError(
+            f"The database at {address.shown} failed: {first_line(error)}. All that was committed is kept."
+        ) from error
+
+
+def first_line(error: Exception) -> str:
+    line = str(error).strip().partition("\n")[0]
+    return re.sub(r"^.*failed: (?:FATAL: +)?", "", line).rstrip(".")
+
+
+def one_row(connection: Connection, query: Any, parameters: Any = None) -> tuple[Any, ...]:
+    (row,) = connection.execute(query, parameters).fetchall()
+    return row

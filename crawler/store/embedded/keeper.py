@@ -1,0 +1,91 @@
+"""Runs PostgreSQL, restarts it after a crash, and stops it once nothing uses it, even if its users were killed.
+
+This file is also run as a script, with only the standard library. The files in the state folder that it goes by:
+
+- control.lock is held while anyone starts or stops the server;
+- users.lock is held, shared, by each command that uses it;
+- running.lock is held by the keeper and every server process, so it is free only when all are gone;
+- held exists after `db start`.
+"""
+
+import contextlib
+import fcntl
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+_POLL_SECONDS = 0.25
+
+
+def open_lock(path: Path) -> int:
+    return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+
+
+@contextlib.contextmanager
+def try_lock(path: Path) -> Iterator[bool]:
+    """Yields whether the lock was free; if so it is held meanwhile."""
+    descriptor = open_lock(path)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_free = True
+        except BlockingIOError:
+            is_free = False
+        yield is_free
+    finally:
+        os.close(descriptor)
+
+
+def is_wanted(state: Path) -> bool:
+    """Call with the control lock."""
+    with try_lock(state / "users.lock") as has_no_users:
+        return not has_no_users or (state / "held").exists()
+
+
+def is_ready(data: Path) -> bool:
+    try:
+        return "\nready" in (data / "postmaster.pid").read_text(errors="replace")
+    except FileNotFoundError:
+        return False
+
+
+def keep(state: Path, data: Path, command: list[str], identity: dict[str, Any], running_lock: int) -> None:
+    def start() -> subprocess.Popen[bytes]:
+        return subprocess.Popen(command, pass_fds=[running_lock], **identity)
+
+    def stop() -> None:
+        server.send_signal(signal.SIGINT)
+        server.wait()
+
+    server = start()
+    signal.signal(signal.SIGTERM, lambda *_: server.send_signal(signal.SIGINT))
+    has_worked = False
+    while True:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            server.wait(_POLL_SECONDS)
+        has_worked = has_worked or is_ready(data)
+        if server.returncode == 0 or (server.returncode is not None and not has_worked):
+            return
+        try:
+            with try_lock(state / "control.lock") as in_control:
+                if in_control and not is_wanted(state):
+                    stop()
+                    return
+        except OSError:  # the project was deleted or moved
+            stop()
+            return
+        if server.returncode is not None:
+            time.sleep(_POLL_SECONDS)
+            server = start()
+
+
+if __name__ == "__main__":
+    if os.fork() == 0:  # so that the command which started it has no child to wait for
+        plan = json.loads(sys.argv[1])
+        keep(Path(plan["state"]), Path(plan["data"]), plan["command"], plan["identity"], plan["running_lock"])

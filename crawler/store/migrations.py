@@ -1,0 +1,76 @@
+"""Brings a repository's schema to this release's version, and refuses a newer one."""
+
+from typing import Any
+
+import psycopg
+from psycopg import sql
+
+from crawler.core.bundled import bundled
+from crawler.core.errors import DatabaseError
+
+_MIGRATION_LOCK = 0x6F6E746F
+
+
+def known_revisions() -> list[str]:
+    return sorted(path.name.partition("_")[0] for path in (bundled("schema") / "versions").glob("*.py"))
+
+
+def _revision(connection: psycopg.Connection[Any]) -> str | None:
+    if connection.execute("SELECT to_regclass('_schema_version')").fetchone() == (None,):
+        return None
+    row = connection.execute("SELECT version_num FROM _schema_version").fetchone()
+    return row[0] if row else None
+
+
+def migrate(connection: psycopg.Connection[Any], url: str, schema: str) -> None:
+    """`connection` has the schema as its search path. Loading Alembic is slow, so that is done only when needed."""
+    revision, known = _revision(connection), known_revisions()
+    if revision == known[-1]:
+        return
+    if revision is not None and revision not in known:
+        raise DatabaseError(
+            f"The repository in schema '{schema}' was written by a newer Ontocrawl (schema version {revision}; "
+            f"this one knows up to {known[-1]}). Nothing was changed. Upgrade Ontocrawl."
+        )
+    connection.execute("SELECT pg_advisory_lock(%s, hashtext(%s))", [_MIGRATION_LOCK, schema])
+    try:
+        # CREATE SCHEMA IF NOT EXISTS needs a right that the owner of an existing schema may lack.
+        is_new = not connection.execute("SELECT FROM pg_namespace WHERE nspname = %s", [schema]).rowcount
+        _upgrade(url, schema, is_new=is_new)
+    except (psycopg.errors.DuplicateTable, psycopg.errors.DuplicateFunction) as error:
+        raise DatabaseError(
+            f"The schema '{schema}' holds other things ({error.diag.message_primary}). Change [database] schema."
+        ) from None
+    finally:
+        connection.execute("SELECT pg_advisory_unlock(%s, hashtext(%s))", [_MIGRATION_LOCK, schema])
+
+
+def _upgrade(url: str, schema: str, *, is_new: bool) -> None:
+    import sqlalchemy
+    from alembic import command
+    from alembic.config import Config
+
+    engine = sqlalchemy.create_engine(
+        "postgresql+psycopg://",
+        creator=lambda: psycopg.connect(url, client_encoding="utf8"),
+        poolclass=sqlalchemy.NullPool,
+    )
+    try:
+        with engine.begin() as connection:
+            driver: Any = connection.connection.driver_connection
+            if is_new:
+                driver.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(schema)))
+            driver.execute(sql.SQL("SET LOCAL search_path = {}").format(sql.Identifier(schema)))
+            config = Config(attributes={"connection": connection, "schema": schema})
+            config.set_main_option("script_location", str(bundled("schema")).replace("%", "%%"))
+            command.upgrade(config, "head")
+    except sqlalchemy.exc.DBAPIError as error:
+        raise (error.orig or error) from None
+
+
+def run_script(name: str) -> None:
+    """For migrations: runs a file of the schema folder as it stands."""
+    from alembic import op
+
+    driver: Any = op.get_bind().connection.driver_connection
+    driver.execute((bundled("schema") / name).read_bytes())

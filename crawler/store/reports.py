@@ -1,0 +1,84 @@
+"""Read-only views of a repository, for the commands that show it."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from crawler.core.results import DomainStatus, Graph, Rows, Run, Status
+from crawler.store import queries
+from crawler.store.database import Connection, one_row
+
+_SQL = queries.named("reports")
+_URL_STATES = ("fetched", "queued", "parked", "redirected", "failed", "skipped")
+
+
+@contextlib.contextmanager
+def _one_moment(connection: Connection) -> Iterator[None]:
+    """Figures that agree with one another, even during a crawl."""
+    with connection.transaction():
+        connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        yield
+
+
+def limits(connection: Connection) -> dict[str, float]:
+    return dict(connection.execute(_SQL["limits"]).fetchall())
+
+
+def _harvest_rates(connection: Connection, pages: int) -> dict[str, float]:
+    return {name: count / max(pages, 1) for name, count in connection.execute(_SQL["relevant_counts"])}
+
+
+def progress(connection: Connection, run: int) -> tuple[int, int, dict[str, float]]:
+    """The run's pages, the size of the frontier, and each domain's harvest rate."""
+    with _one_moment(connection):
+        run_pages, all_pages, frontier = one_row(connection, _SQL["progress"], [run])
+        return run_pages, frontier, _harvest_rates(connection, all_pages)
+
+
+def status(connection: Connection, database: str) -> Status:
+    with _one_moment(connection):
+        urls = dict.fromkeys(_URL_STATES, 0) | dict(connection.execute(_SQL["url_states"]).fetchall())
+        rates = _harvest_rates(connection, urls["fetched"])
+        extensions: dict[str, dict[str, int]] = {name: {} for name in rates}
+        for name, extension, pages in connection.execute(_SQL["meta_domains"]):
+            extensions[name][extension] = pages
+        domains = [
+            DomainStatus(name, limit, sum(extensions[name].values()), rates[name], extensions[name])
+            for name, limit in limits(connection).items()
+        ]
+        return Status(database, _last_run(connection), urls, domains)
+
+
+def _last_run(connection: Connection) -> Run | None:
+    for started_at, ended_at, ending, reason, pages, is_live in connection.execute(_SQL["last_run"]):
+        if ending is None and not is_live:
+            return Run(started_at, None, "interrupted", "killed", pages)
+        return Run(started_at, ended_at, ending, reason, pages)
+    return None
+
+
+def seed_problems(connection: Connection) -> list[str]:
+    problems = []
+    for url, state, reason, domain, rel_val, rel_lmt in connection.execute(_SQL["seed_problems"]):
+        if state != "fetched":
+            problems.append(f"Seed {url} gave no page: {reason}.")
+        elif rel_val > rel_lmt:
+            problems.append(f"Seed {url} is above the limit of {domain}, which does not allow its extension.")
+        else:
+            problems.append(f"Seed {url} missed every limit (nearest: {domain}, {rel_val:.3g} against {rel_lmt:g}).")
+    return problems
+
+
+def tree(connection: Connection, domains: Sequence[str]) -> Rows:
+    columns = ["domain", "url", "parent_url", "depth", "rel_val", "title"]
+    return Rows(columns, connection.execute(_SQL["tree"], [list(domains)]))
+
+
+def graph(connection: Connection) -> Graph:
+    with _one_moment(connection):
+        names = list(limits(connection))
+        nodes = [
+            (url, title, domains, dict(zip(names, rel_vals, strict=True)))
+            for url, title, domains, rel_vals in connection.execute(_SQL["graph_nodes"])
+        ]
+        edges = Rows(["source_url", "target_url", "hops"], connection.execute(_SQL["graph_edges"]))
+        return Graph(Rows(["url", "title", "domains", "rel_vals"], nodes), edges)

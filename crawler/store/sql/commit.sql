@@ -1,0 +1,147 @@
+-- What a worker has found. Each function takes one batch as parallel arrays, and runs under the frontier lock.
+-- A lookup is written as LATERAL ... LIMIT 1, or an update given "id = ANY", so that it goes by index even while the
+-- planner still believes that the table is empty.
+
+CREATE OR REPLACE FUNCTION pg_temp.check_in(worker integer) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    last_seen timestamptz;
+BEGIN
+    PERFORM pg_temp.lock_frontier();
+    SELECT heartbeat INTO last_seen FROM _worker WHERE id = worker;
+    IF NOT FOUND THEN
+        RAISE EXCEPTION 'the lease of worker % has lapsed', worker USING ERRCODE = 'OC001';
+    END IF;
+    IF last_seen < clock_timestamp() - interval '2 seconds' THEN
+        UPDATE _worker SET heartbeat = clock_timestamp() WHERE id = worker;
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION pg_temp.add_hosts(ids bigint[], hosts text[], extensions text[], suffixes text[])
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO _host (id, host, extension, suffix)
+    SELECT * FROM unnest(ids, hosts, extensions, suffixes)
+    ON CONFLICT DO NOTHING;
+END $$;
+
+CREATE OR REPLACE FUNCTION pg_temp.save_robots(origins text[], bodies bytea[], problems text[], failure_counts integer[])
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO _robots (origin, body, problem, failures)
+    SELECT * FROM unnest(origins, bodies, problems, failure_counts)
+    ON CONFLICT (origin) DO UPDATE
+    SET body = excluded.body, problem = excluded.problem, failures = excluded.failures, fetched_at = now();
+END $$;
+
+-- Closes URLs for good. A stored page is never overwritten.
+CREATE OR REPLACE FUNCTION pg_temp.settle(
+    worker integer, ids bigint[], urls text[], host_ids bigint[], states text[], reasons text[], statuses smallint[],
+    were_tried boolean[]
+) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    reserved integer;
+    spent integer;
+    stored integer;
+BEGIN
+    WITH closed AS (DELETE FROM _frontier WHERE id = ANY (ids) RETURNING worker_id, attempts)
+    SELECT count(*) INTO reserved FROM closed WHERE worker_id IS NOT NULL OR attempts > 0;
+
+    WITH written AS (
+        INSERT INTO _url (id, url, host_id, state, reason, http_status, tried)
+        SELECT * FROM unnest(ids, urls, host_ids, states, reasons, statuses, were_tried)
+        ON CONFLICT (id) DO UPDATE
+        SET state = excluded.state, reason = excluded.reason, http_status = excluded.http_status,
+            tried = excluded.tried, final_id = NULL
+        WHERE _url.state <> 'fetched'
+        RETURNING state, tried
+    )
+    SELECT count(*) FILTER (WHERE tried), count(*) FILTER (WHERE state = 'fetched') INTO spent, stored FROM written;
+
+    IF spent <> reserved THEN
+        UPDATE _crawl SET tried = tried + spent - reserved;
+    END IF;
+    UPDATE _run SET pages = pages + stored WHERE stored > 0 AND id = (SELECT run_id FROM _worker WHERE id = worker);
+END $$;
+
+-- Points settled URLs at their targets, which go to the front of the frontier.
+CREATE OR REPLACE FUNCTION pg_temp.redirect(
+    ids bigint[], target_ids bigint[], target_urls text[], host_ids bigint[], refusals text[], domain_ids smallint[],
+    hop_counts smallint[], max_hops integer
+) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    final bigint;
+BEGIN
+    FOR i IN 1 .. cardinality(ids) LOOP
+        CONTINUE WHEN (SELECT state FROM _url WHERE id = ids[i]) <> 'redirected';
+        final := coalesce((SELECT final_id FROM _url WHERE id = target_ids[i]), target_ids[i]);
+        IF final = ids[i] OR hop_counts[i] > max_hops THEN
+            UPDATE _url
+            SET state = 'failed', final_id = NULL,
+                reason = CASE WHEN final = ids[i] THEN 'redirect loop' ELSE 'too many redirects' END
+            WHERE id = ANY (ids[i] || ARRAY(SELECT id FROM _url WHERE final_id = ids[i]));
+            CONTINUE;
+        END IF;
+        UPDATE _url SET final_id = final WHERE id = ANY (ids[i] || ARRAY(SELECT id FROM _url WHERE final_id = ids[i]));
+
+        INSERT INTO _url (id, url, host_id, state, reason)
+        VALUES (target_ids[i], target_urls[i], host_ids[i], CASE WHEN refusals[i] IS NULL THEN 'open' ELSE 'out_of_scope' END,
+            refusals[i])
+        ON CONFLICT (id) DO UPDATE SET state = 'open', reason = NULL
+        WHERE _url.state = 'out_of_scope' AND refusals[i] IS NULL;
+
+        INSERT INTO _frontier (id, host_id, domain_id, urgency, redirects, parked)
+        SELECT id, host_id, domain_ids[i], 1, hop_counts[i], false FROM _url WHERE id = target_ids[i] AND state = 'open'
+        ON CONFLICT (id) DO UPDATE SET urgency = greatest(_frontier.urgency, 1);
+    END LOOP;
+END $$;
+
+-- Returns leased URLs to the frontier: after a wait if an attempt failed, else as they were.
+CREATE OR REPLACE FUNCTION pg_temp.give_back(ids bigint[], waits real[], reasons text[], statuses smallint[])
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    refund integer;
+BEGIN
+    WITH returned AS (
+        UPDATE _frontier f
+        SET worker_id = NULL,
+            attempts = f.attempts + (back.reason IS NOT NULL)::integer,
+            urgency = CASE WHEN back.reason IS NULL THEN f.urgency ELSE 2 END,
+            not_before = CASE WHEN back.wait > 0 THEN clock_timestamp() + back.wait * interval '1 second' END
+        FROM unnest(ids, waits, reasons) back (id, wait, reason)
+        WHERE f.id = back.id AND f.id = ANY (ids) AND f.worker_id IS NOT NULL
+        RETURNING f.attempts
+    )
+    SELECT count(*) INTO refund FROM returned WHERE attempts = 0;
+    UPDATE _crawl SET tried = tried - refund WHERE refund > 0;
+
+    UPDATE _url u SET reason = back.reason, http_status = back.status
+    FROM unnest(ids, reasons, statuses) back (id, reason, status)
+    WHERE u.id = back.id AND u.id = ANY (ids) AND u.state = 'open' AND back.reason IS NOT NULL;
+END $$;
+
+-- Makes link targets known, and adds this batch's evidence to those still open. Call it after spread().
+CREATE OR REPLACE FUNCTION pg_temp.add_links(
+    ids bigint[], urls text[], host_ids bigint[], refusals text[], domain_ids smallint[], priorities real[],
+    pools_evidence boolean
+) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    WITH link AS MATERIALIZED (
+        SELECT l.*, (SELECT u.state FROM _url u WHERE u.id = l.id) AS state
+        FROM unnest(ids, urls, host_ids, refusals, domain_ids, priorities) l (id, url, host_id, refusal, domain_id, priority)
+    ), made_known AS (
+        INSERT INTO _url (id, url, host_id, state, reason)
+        SELECT id, url, host_id, CASE WHEN refusal IS NULL THEN 'open' ELSE 'out_of_scope' END, refusal
+        FROM link WHERE state IS NULL
+    )
+    INSERT INTO _frontier (id, host_id, domain_id, priority, parked)
+    SELECT link.id, link.host_id, link.domain_id, ranked.priority,
+        coalesce(known.parked, (SELECT false FROM _path t WHERE t.id = link.id), true)
+    FROM link
+    LEFT JOIN LATERAL (SELECT * FROM _frontier f WHERE link.state = 'open' AND f.id = link.id LIMIT 1) known ON true
+    CROSS JOIN LATERAL (
+        SELECT link.priority + CASE WHEN pools_evidence AND known.domain_id = link.domain_id THEN known.priority ELSE 0 END
+    ) ranked (priority)
+    WHERE (link.state IS NULL AND link.refusal IS NULL) OR (ranked.priority > known.priority AND known.worker_id IS NULL)
+    ON CONFLICT (id) DO UPDATE SET priority = excluded.priority, domain_id = excluded.domain_id;
+END $$;

@@ -1,0 +1,165 @@
+-- Who may request what, and when. A turn is the right to send one request to a host; a leased URL comes with one.
+-- All of these run under the frontier lock.
+
+-- How many turns at this host the worker may take now.
+CREATE OR REPLACE FUNCTION pg_temp.free_turns(h _host, rules _crawl, worker integer, fair_share integer, at timestamptz)
+RETURNS integer LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN h.ready_at > at OR h.starting_worker IS NOT NULL THEN 0 ELSE least(
+        CASE WHEN h.crawl_delay IS NULL THEN 1 ELSE rules.per_host END - cardinality(h.holders),
+        fair_share - cardinality(array_positions(h.holders, worker)),
+        CASE WHEN greatest(rules.delay, h.crawl_delay) > 0 THEN 1 END
+    ) END
+$$;
+
+CREATE OR REPLACE FUNCTION pg_temp.take_turns(worker integer, host_ids bigint[], rules _crawl) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE _host h
+    SET holders = h.holders || array_fill(worker, ARRAY[cardinality(array_positions(host_ids, h.id))]),
+        starting_worker = CASE WHEN greatest(rules.delay, h.crawl_delay) > 0 THEN worker END
+    WHERE h.id = ANY (host_ids);
+END $$;
+
+-- For each host: whether the awaited request has left, how many turns have ended, and how long it must now rest.
+CREATE OR REPLACE FUNCTION pg_temp.report_turns(
+    worker integer, ids bigint[], have_started boolean[], ended integer[], rests real[], crawl_delays real[]
+) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE _host h
+    SET holders = array_remove(h.holders, worker)
+            || array_fill(worker, ARRAY[greatest(0, cardinality(array_positions(h.holders, worker)) - news.ended)]),
+        starting_worker = CASE WHEN news.has_started THEN nullif(h.starting_worker, worker) ELSE h.starting_worker END,
+        ready_at = greatest(h.ready_at, clock_timestamp() + news.rest * interval '1 second'),
+        crawl_delay = coalesce(news.crawl_delay, h.crawl_delay)
+    FROM unnest(ids, have_started, ended, rests, crawl_delays) news (id, has_started, ended, rest, crawl_delay)
+    WHERE h.id = news.id AND h.id = ANY (ids);
+END $$;
+
+-- Turns without a URL, for requests that continue a visit. A host that is not ready is held back from lease().
+CREATE OR REPLACE FUNCTION pg_temp.borrow_turns(worker integer, wanted bigint[])
+RETURNS TABLE (host_id bigint, delay double precision) LANGUAGE plpgsql AS $$
+DECLARE
+    rules _crawl := (SELECT c FROM _crawl c);
+    granted bigint[] := ARRAY(
+        SELECT h.id FROM _host h
+        WHERE h.id = ANY (wanted) AND pg_temp.free_turns(h, rules, worker, rules.per_host, clock_timestamp()) > 0
+    );
+BEGIN
+    PERFORM pg_temp.take_turns(worker, granted, rules);
+    UPDATE _host h
+    SET wanted_until = CASE WHEN h.id = ANY (granted) THEN '-infinity' ELSE clock_timestamp() + interval '1 second' END
+    WHERE h.id = ANY (wanted);
+    RETURN QUERY SELECT h.id, greatest(rules.delay, h.crawl_delay) FROM _host h WHERE h.id = ANY (granted);
+END $$;
+
+-- Leases the best URLs of one share among the ready hosts. The best n URLs lie in the n best queues.
+CREATE OR REPLACE FUNCTION pg_temp.lease_from(share smallint, wanted integer, worker integer, rules _crawl, fair_share integer)
+RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+    at timestamptz := clock_timestamp();
+    ids bigint[];
+    host_ids bigint[];
+BEGIN
+    SELECT array_agg(best.id), array_agg(best.host_id) INTO ids, host_ids
+    FROM (
+        SELECT url.id, queue.host_id
+        FROM (
+            SELECT q.host_id, q.lane, q.priority, host.turns
+            FROM _queue q
+            CROSS JOIN LATERAL (
+                SELECT pg_temp.free_turns(h, rules, worker, fair_share, at) AS turns
+                FROM _host h WHERE h.id = q.host_id AND h.wanted_until < at LIMIT 1
+            ) host
+            WHERE q.share_id = share AND host.turns > 0
+            ORDER BY q.priority DESC, q.arrival
+            LIMIT wanted
+        ) queue
+        CROSS JOIN LATERAL (
+            SELECT f.id, f.priority, f.arrival FROM _frontier f
+            WHERE f.host_id = queue.host_id AND f.lane = queue.lane AND f.is_ready AND f.priority <= queue.priority
+            ORDER BY f.priority DESC, f.arrival
+            LIMIT least(queue.turns, wanted)
+        ) url
+        ORDER BY url.priority DESC, url.arrival
+        LIMIT wanted
+    ) best;
+    IF ids IS NULL THEN
+        RETURN '{}';
+    END IF;
+    UPDATE _frontier SET worker_id = worker WHERE id = ANY (ids);
+    PERFORM pg_temp.take_turns(worker, host_ids, rules);
+    RETURN ids;
+END $$;
+
+-- Retries first, then seeds and redirect targets, then the shares: whichever has been served least goes next.
+CREATE OR REPLACE FUNCTION pg_temp.lease(worker integer, wanted integer)
+RETURNS TABLE (url text, depth integer, domain_id smallint, attempts smallint, redirects smallint, delay double precision)
+LANGUAGE plpgsql AS $$
+DECLARE
+    most_credit CONSTANT integer := 50;  -- URLs that a share may save up while it has nothing ready
+    rules _crawl := (SELECT c FROM _crawl c);
+    -- No worker takes all of a host's turns, so that one large site keeps every worker busy.
+    fair_share integer := ceil(rules.per_host::numeric / (SELECT count(*) FROM _worker));
+    retries bigint[];
+    fresh bigint[] := '{}';
+    got bigint[];
+    dry smallint[] := '{}';
+    next record;
+    quota integer;
+    clock double precision;
+BEGIN
+    IF EXISTS (SELECT FROM _frontier WHERE not_before <= now()) THEN
+        UPDATE _frontier SET not_before = NULL WHERE not_before <= now();
+    END IF;
+    retries := pg_temp.lease_from(-2::smallint, wanted, worker, rules, fair_share);
+    wanted := least(wanted - cardinality(retries), rules.max_pages - rules.tried);
+    IF wanted > 0 THEN
+        fresh := pg_temp.lease_from(-1::smallint, wanted, worker, rules, fair_share);
+    END IF;
+
+    WHILE cardinality(fresh) < wanted LOOP
+        SELECT s.id, s.share, s.served, s.share / nullif(sum(s.share) OVER (), 0) AS portion INTO next
+        FROM _share s
+        WHERE s.id <> ALL (dry) AND (SELECT true FROM _queue q WHERE q.share_id = s.id LIMIT 1)
+        ORDER BY s.share = 0, s.served, s.id
+        LIMIT 1;
+        EXIT WHEN NOT FOUND;
+        quota := least(wanted - cardinality(fresh), ceil(wanted * next.portion));
+        got := pg_temp.lease_from(next.id, quota, worker, rules, fair_share);
+        fresh := fresh || got;
+        IF cardinality(got) < quota THEN
+            dry := dry || next.id;
+        END IF;
+        IF cardinality(got) > 0 AND next.share > 0 THEN
+            clock := next.served;
+            UPDATE _share SET served = served + cardinality(got) / share WHERE id = next.id;
+        END IF;
+    END LOOP;
+
+    IF fresh <> '{}' THEN
+        UPDATE _crawl SET tried = tried + cardinality(fresh);
+        UPDATE _share SET served = clock - most_credit / share WHERE share > 0 AND (clock - served) * share > 2 * most_credit;
+    END IF;
+    RETURN QUERY
+    SELECT (SELECT u.url FROM _url u WHERE u.id = f.id), (SELECT t.depth FROM _path t WHERE t.id = f.id),
+        f.domain_id, f.attempts, f.redirects,
+        greatest(rules.delay, (SELECT h.crawl_delay FROM _host h WHERE h.id = f.host_id))
+    FROM _frontier f
+    WHERE f.id = ANY (retries || fresh)
+    ORDER BY f.urgency DESC, f.priority DESC, f.arrival;
+END $$;
+
+-- Takes back all that these workers hold. Their hosts rest, since a request may have left at any moment.
+CREATE OR REPLACE FUNCTION pg_temp.dismiss(workers integer[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_temp.lock_frontier();
+    DELETE FROM _worker WHERE id = ANY (workers);
+    PERFORM pg_temp.give_back(ARRAY(SELECT id FROM _frontier WHERE worker_id = ANY (workers)), '{}', '{}', '{}');
+    UPDATE _host h
+    SET holders = ARRAY(SELECT holder FROM unnest(h.holders) holder WHERE holder <> ALL (workers)),
+        starting_worker = CASE WHEN h.starting_worker <> ALL (workers) THEN h.starting_worker END,
+        ready_at = greatest(h.ready_at, clock_timestamp() + greatest(c.delay, h.crawl_delay) * interval '1 second')
+    FROM _crawl c
+    WHERE h.holders && workers;
+END $$;

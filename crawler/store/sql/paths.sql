@@ -1,0 +1,79 @@
+-- Levels, depths and predecessors. These functions live in each session's temporary schema, so they change with the
+-- code and need no migration.
+
+-- Changes to the frontier and to paths take turns, which is why the result cannot depend on how workers interleave.
+CREATE OR REPLACE FUNCTION pg_temp.lock_frontier() RETURNS void
+LANGUAGE sql AS $$
+    SELECT pg_advisory_xact_lock('_frontier'::regclass::oid::bigint)
+$$;
+
+-- Offers the paths of these pages and redirects to the URLs that they lead to, and so on wherever one improves.
+CREATE OR REPLACE FUNCTION pg_temp.spread(wave bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    rules _crawl := (SELECT c FROM _crawl c);
+    newly_reached bigint[];
+BEGIN
+    WHILE cardinality(wave) > 0 LOOP
+        WITH source AS MATERIALIZED (
+            SELECT row_number() OVER (ORDER BY way.depth, way.url) AS rank, way.*
+            FROM unnest(wave) w (id)
+            CROSS JOIN LATERAL (SELECT * FROM _path t WHERE t.id = w.id LIMIT 1) path
+            CROSS JOIN LATERAL (
+                SELECT p.id, p.url, path.depth + 1 AS depth, own.level,
+                    (SELECT c.link_ids FROM _content c WHERE c.id = p.id) AS targets
+                FROM _page p, LATERAL (
+                    SELECT coalesce((SELECT 0 FROM _relevant r WHERE r.id = p.id LIMIT 1), path.parent_level + 1) AS level
+                ) own
+                WHERE p.id = w.id AND NOT p.nofollow AND own.level <= rules.tolerance AND path.depth < rules.max_depth
+                UNION ALL  -- a redirect hands on its own path unchanged
+                SELECT path.predecessor_id, (SELECT p.url FROM _page p WHERE p.id = path.predecessor_id),
+                    path.depth, path.parent_level, ARRAY[u.final_id]
+                FROM _url u
+                WHERE u.id = w.id AND u.final_id IS NOT NULL
+            ) way
+        ), offer AS (
+            SELECT DISTINCT ON (target) target, source.id, source.url, source.depth,
+                min(source.level) OVER (PARTITION BY target) AS level
+            FROM source, unnest(source.targets) target
+            ORDER BY target, source.rank
+        ), judged AS MATERIALIZED (
+            SELECT offer.*, known.id IS NULL AS is_new, known.parent_level, known.predecessor_id, known.depth AS old_depth,
+                known.id IS NULL OR offer.depth < known.depth OR coalesce(
+                    offer.depth = known.depth AND offer.id <> known.predecessor_id
+                    AND offer.url < (SELECT p.url FROM _page p WHERE p.id = known.predecessor_id), false
+                ) AS is_nearer
+            FROM offer
+            LEFT JOIN LATERAL (SELECT * FROM _path t WHERE t.id = offer.target LIMIT 1) known ON true
+        ), improved AS MATERIALIZED (
+            SELECT target, is_new, CASE WHEN is_nearer THEN id ELSE predecessor_id END AS predecessor_id,
+                least(depth, old_depth) AS depth, least(level, parent_level) AS parent_level
+            FROM judged
+            WHERE is_nearer OR level < parent_level
+        ), written AS (
+            INSERT INTO _path (id, predecessor_id, depth, parent_level)
+            SELECT target, predecessor_id, depth, parent_level FROM improved
+            ON CONFLICT (id) DO UPDATE
+            SET predecessor_id = excluded.predecessor_id, depth = excluded.depth, parent_level = excluded.parent_level
+        )
+        SELECT array_agg(target) FILTER (WHERE state IN ('fetched', 'redirected')),
+            array_agg(target) FILTER (WHERE is_new AND state = 'open')
+        INTO wave, newly_reached
+        FROM improved
+        CROSS JOIN LATERAL (SELECT u.state FROM _url u WHERE u.id = improved.target LIMIT 1) url;
+
+        IF newly_reached IS NOT NULL THEN
+            UPDATE _frontier SET parked = false WHERE id = ANY (newly_reached) AND parked;
+        END IF;
+    END LOOP;
+END $$;
+
+-- Starts again from the seeds, for when paths may have got worse.
+CREATE OR REPLACE FUNCTION pg_temp.recompute_paths() RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM _path;
+    INSERT INTO _path (id, depth, parent_level) SELECT id, 0, 0 FROM _seed;
+    PERFORM pg_temp.spread(ARRAY(SELECT id FROM _seed));
+    UPDATE _frontier f SET parked = NOT parked WHERE parked = EXISTS (SELECT FROM _path t WHERE t.id = f.id);
+END $$;

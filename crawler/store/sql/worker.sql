@@ -1,0 +1,55 @@
+-- A worker's statements.
+
+-- name: prepare_session
+-- Plans are made once, perhaps while the tables are empty, so they must not depend on statistics.
+SET enable_seqscan = off;
+SET enable_bitmapscan = off;
+SET plan_cache_mode = force_generic_plan;
+SET idle_in_transaction_session_timeout = '60s';
+SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals);
+
+-- name: store_pages
+-- The bulk of a batch. It needs no lock, since nothing reads a page before settle() has closed its URL.
+WITH page AS (
+    SELECT * FROM unnest(
+        %b::bigint[], %b::bigint[],
+        %b::text[], %b::text[], %b::boolean[], %b::boolean[], %b::text[], %b::text[], %b::text[], %b::text[],
+        %b::bytea[], %b::text[], %b::text[], %b::bytea[],
+        %b::text[], %b::text[], %b::text[], %b::text[], %b::text[]
+    ) p (
+        id, host_id,
+        url, content_hash, noindex, nofollow, title, content_type, language, link_ids,
+        link_spans, boilerplate, text, response,
+        rel_vals, term_ids, occurrences, strengths, relevant_domains
+    )
+), added AS (
+    INSERT INTO _page (id, host_id, content_hash, noindex, nofollow, url, title, content_type, language)
+    SELECT id, host_id, content_hash::uuid, noindex, nofollow, url, title, content_type, language FROM page
+    ON CONFLICT DO NOTHING
+    RETURNING id
+), new AS NOT MATERIALIZED (
+    SELECT * FROM page WHERE id = ANY (ARRAY(SELECT id FROM added))
+), content AS (
+    INSERT INTO _content (id, link_ids, link_spans, boilerplate, text)
+    SELECT id, link_ids::bigint[], link_spans, boilerplate::integer[], text FROM new
+), score AS (
+    INSERT INTO _score (id, version, rel_vals, term_ids, occurrences, strengths)
+    SELECT id, (SELECT version FROM _crawl), rel_vals::float8[], term_ids::integer[], occurrences::integer[],
+        strengths::float8[]
+    FROM new
+), relevant AS (
+    INSERT INTO _relevant (id, domain_id, rel_val)
+    SELECT id, domain_id, (rel_vals::float8[])[domain_id + 1] FROM new, unnest(relevant_domains::smallint[]) domain_id
+)
+INSERT INTO _response (id, message) SELECT id, response FROM new WHERE response IS NOT NULL;
+
+-- name: robots
+-- A file is good for a day. A failure to read one is remembered for an hour.
+SELECT body, problem, failures, seconds_left
+FROM _robots, LATERAL (
+    SELECT CASE WHEN body IS NULL THEN 3600 ELSE 86400 END - extract(epoch FROM now() - fetched_at)::float8
+) good (seconds_left)
+WHERE origin = %s AND seconds_left > 0;
+
+-- name: is_stored
+SELECT FROM _page WHERE id = %s;

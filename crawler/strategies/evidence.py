@@ -1,0 +1,70 @@
+"""What a page and a link's own words say about each domain, on a scale that all domains share."""
+
+import functools
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from crawler.core import urls
+from crawler.core.records import Document
+from crawler.scoring.matcher import Hit
+from crawler.scoring.scorer import Scorer, Scores
+
+Evidence = dict[int, float]  # by domain, from 0 to 1; a domain with none is left out
+
+_MAX_ANCHOR_LENGTH = 300
+_OTHER_EXTENSION = 0.25  # a page that a domain cannot keep is worth only the tunnel through it
+_FILE_ENDING = re.compile(r"\.[a-z]{2,5}$")
+_URL_PUNCTUATION = re.compile(r"[\W_]+")
+
+
+class Judge:
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._heaviest = [max(max(weights), 1e-9) for weights in scorer.weights]
+        self._choosy = {place: each.extensions for place, each in enumerate(scorer.domains) if each.extensions}
+        self._of_short_text = functools.lru_cache(maxsize=100_000)(lambda text: self.of_hits(scorer.hits(text)))
+        self.of_url = functools.lru_cache(maxsize=100_000)(self._of_url)
+
+    def of_page(self, scores: Scores, fetched_for: int) -> Evidence:
+        """For the domains that the page is relevant to or, inside a tunnel, for the one that dug it. 0.5 at the limit.
+
+        A stray word must not hand a tunnel's links to another domain, where they would use up its share.
+        """
+        evidence = {}
+        for domain in [place for place, is_relevant in enumerate(scores.relevant) if is_relevant] or [fetched_for]:
+            rel_val, rel_lmt = max(scores.rel_vals[domain], 0.0), self._scorer.domains[domain].rel_lmt
+            evidence[domain] = rel_val / (rel_val + (rel_lmt if rel_lmt > 0 else self._heaviest[domain]))
+        return evidence
+
+    def of_hits(self, hits: Iterable[Hit], half_at: float = 0.5) -> Evidence:
+        sums: Evidence = {}
+        for domain, term in {hit[1:] for hit in hits}:
+            sums[domain] = sums.get(domain, 0.0) + self._scorer.weights[domain][term] / self._heaviest[domain]
+        return {domain: total / (total + half_at) for domain, total in sums.items() if total > 0}
+
+    def of_anchor(self, document: Document, start: int, end: int) -> Evidence:
+        return self._of_short_text(document.text[start : min(end, start + _MAX_ANCHOR_LENGTH)])
+
+    def _of_url(self, url: str) -> Evidence:
+        words = _URL_PUNCTUATION.sub(" ", unquote(_FILE_ENDING.sub("", url.partition("://")[2])[:_MAX_ANCHOR_LENGTH]))
+        return self.of_hits(self._scorer.hits(words))
+
+    def best(self, promise: Evidence, url: str) -> tuple[int, float]:
+        """The domain to which a link promises most, and how much."""
+        if self._choosy:
+            host = urls.classify_host(urls.host_of(url))
+            promise = {
+                domain: value * (1 if host.is_among(self._choosy.get(domain, ())) else _OTHER_EXTENSION)
+                for domain, value in promise.items()
+            }
+        domain = max(promise, key=promise.__getitem__)
+        return domain, promise[domain]
+
+
+def blend(*parts: tuple[float, Evidence]) -> Evidence:
+    total: Evidence = {}
+    for factor, evidence in parts:
+        for domain, value in evidence.items():
+            total[domain] = total.get(domain, 0.0) + factor * value
+    return total

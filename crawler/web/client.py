@@ -1,0 +1,178 @@
+"""Single HTTP requests: no redirects followed, one deadline, bounded size, no private addresses unless allowed."""
+
+import asyncio
+import os
+import socket
+from collections.abc import Callable
+from importlib.metadata import version
+from types import SimpleNamespace
+from typing import Self
+
+import aiohttp
+from aiohttp.abc import AbstractResolver, ResolveResult
+from yarl import URL
+
+from crawler.core.scope import PRIVATE_ADDRESS, is_private_name
+from crawler.core.settings import FetchSettings
+from crawler.web.bodies import ACCEPT_ENCODING, MAX_BODY_BYTES, TOO_LARGE
+from crawler.web.proxies import Proxies, proxy_problem
+from crawler.web.responses import Response
+
+AGENT = "ontocrawl"
+_MAX_HEADER_BYTES = 256 * 1024
+
+
+class FetchError(Exception):
+    """There is no usable response; the message says why. Trying again may help."""
+
+
+class FinalFetchError(FetchError):
+    """Trying again would not help."""
+
+
+class PrivateAddressError(FinalFetchError):
+    """The host's name leads to a private address."""
+
+
+class ProxyError(Exception):
+    """The proxy is at fault, so the URL is not."""
+
+
+class _GuardedResolver(AbstractResolver):
+    """Checks the very addresses that will be connected to, so a second DNS answer cannot differ."""
+
+    def __init__(self, may_be_private: Callable[[str], bool], resolver: AbstractResolver) -> None:
+        self._may_be_private, self._resolver = may_be_private, resolver
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        answers = await self._resolver.resolve(host, port, family)
+        if self._may_be_private(host):
+            return answers
+        if public := [answer for answer in answers if not is_private_name(answer["host"])]:
+            return public
+        raise PrivateAddressError(PRIVATE_ADDRESS)
+
+    async def close(self) -> None:
+        await self._resolver.close()
+
+
+class Client:
+    def __init__(
+        self, settings: FetchSettings, may_be_private: Callable[[str], bool], resolver: AbstractResolver | None = None
+    ) -> None:
+        self._settings = settings
+        self._proxies = Proxies(settings.proxy)
+        guard = _GuardedResolver(may_be_private, resolver or aiohttp.ThreadedResolver())
+        # The proxy may well have a private address, and it is the proxy that resolves the sites' names.
+        self._direct, self._proxied = self._session(guard), self._session(aiohttp.ThreadedResolver())
+
+    def _session(self, resolver: AbstractResolver) -> aiohttp.ClientSession:
+        tracing = aiohttp.TraceConfig()
+        tracing.on_request_headers_sent.append(_announce_sent)
+        contact = f" (+{self._settings.contact})" if self._settings.contact else ""
+        session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, resolver=resolver, ttl_dns_cache=300),
+            headers={
+                "User-Agent": f"{AGENT}/{version('ontocrawl')}{contact}",
+                "Accept": "text/html,application/xhtml+xml,text/plain;q=0.9,*/*;q=0.1",
+                "Accept-Encoding": ACCEPT_ENCODING,
+            },
+            timeout=aiohttp.ClientTimeout(),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            auto_decompress=False,  # aiohttp would return half a stream as if it were whole
+            max_line_size=_MAX_HEADER_BYTES,
+            max_field_size=_MAX_HEADER_BYTES,
+            max_headers=1_000,
+            trace_configs=[tracing],
+        )
+        session._retry_connection = False  # a silent second request would break the host's pace
+        return session
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._direct.close()
+        await self._proxied.close()
+
+    async def get(
+        self,
+        url: str,
+        wants_body: Callable[[str], bool],
+        *,
+        cookies: str = "",
+        on_sent: Callable[[], None] | None = None,
+        cut_at: int | None = None,
+    ) -> Response:
+        """`wants_body` judges a success by its Content-Type. With `cut_at`, a longer body is cut and not refused."""
+        proxy = self._proxies.for_url(url)
+        try:
+            async with (
+                asyncio.timeout(self._settings.timeout),
+                (self._proxied if proxy else self._direct).get(
+                    URL(url, encoded=True),
+                    allow_redirects=False,
+                    proxy=proxy,
+                    headers={"Cookie": cookies} if cookies else None,
+                    trace_request_ctx={"on_sent": on_sent},
+                ) as answer,
+            ):
+                if proxy and answer.status == 407 and url.startswith("http:"):
+                    raise ProxyError(proxy_problem(proxy, "it wants a valid login"))
+                is_wanted = 200 <= answer.status < 300 and wants_body(answer.headers.get("Content-Type", ""))
+                body = await _read(answer, cut_at) if is_wanted else b""
+                return Response(url, answer.status, tuple(answer.raw_headers), body)
+        except TimeoutError:
+            raise FetchError(f"timeout after {self._settings.timeout:g} s") from None
+        except (aiohttp.ClientError, OSError, UnicodeError, ValueError) as error:
+            raise _translate(error, proxy) from None
+
+
+async def _announce_sent(_session: aiohttp.ClientSession, context: SimpleNamespace, _params: object) -> None:
+    if context.trace_request_ctx and (on_sent := context.trace_request_ctx["on_sent"]):
+        on_sent()
+
+
+async def _read(answer: aiohttp.ClientResponse, cut_at: int | None) -> bytes:
+    limit = cut_at or MAX_BODY_BYTES
+    if not cut_at and (answer.content_length or 0) > limit:
+        raise FinalFetchError(TOO_LARGE)
+    body = bytearray()
+    async for chunk in answer.content.iter_any():
+        body += chunk
+        if len(body) > limit:
+            if cut_at and "Content-Encoding" not in answer.headers:
+                break
+            if len(body) > MAX_BODY_BYTES:
+                raise FinalFetchError(TOO_LARGE)
+    return bytes(body)
+
+
+def _translate(error: Exception, proxy: str | None) -> Exception:
+    """Our words for a library's error. Its own may hold the proxy's login."""
+    number = error.errno or 0 if isinstance(error, OSError) else 0
+    cause = os.strerror(number) if number > 0 else "no answer"
+    match error:
+        case aiohttp.ClientProxyConnectionError() | aiohttp.ClientConnectorDNSError() if proxy:
+            return ProxyError(proxy_problem(proxy, cause))
+        case aiohttp.ClientHttpProxyError(status=407) if proxy:
+            return ProxyError(proxy_problem(proxy, "it wants a valid login"))
+        case aiohttp.ClientHttpProxyError():
+            return FetchError(f"proxy answered HTTP {error.status}")
+        case aiohttp.ClientConnectorCertificateError():
+            return FinalFetchError(f"TLS: {getattr(error.certificate_error, 'verify_message', 'bad certificate')}")
+        case aiohttp.ClientSSLError():
+            return FetchError("TLS: handshake failed")
+        case aiohttp.ClientConnectorDNSError():
+            return FetchError("DNS: name not found")
+        case aiohttp.ClientPayloadError():
+            return FetchError("body is cut off")
+        case aiohttp.ServerDisconnectedError() | aiohttp.ClientConnectionResetError():
+            return FetchError("connection: closed by the server")
+        case aiohttp.ClientResponseError():
+            return FetchError("response is not valid HTTP")
+        case ValueError():
+            return FinalFetchError("URL cannot be requested")
+    return FetchError(f"connection: {cause.lower()}")

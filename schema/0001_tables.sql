@@ -1,0 +1,271 @@
+-- The private tables. Their names start with an underscore; curators use the views.
+-- URLs and hosts are keyed by a 64-bit hash of their text, so a worker can name them without asking.
+
+-- Tables and limits -------------------------------------------------------------------------------
+
+-- One row for each set of tables and limits that has been in force.
+CREATE TABLE _version (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE _domain (
+    version integer NOT NULL REFERENCES _version,
+    id smallint NOT NULL,  -- from 0, in name order
+    name text NOT NULL,
+    scoring text NOT NULL,
+    formula integer NOT NULL,
+    rel_lmt double precision NOT NULL,
+    extensions text[] NOT NULL,
+    PRIMARY KEY (version, id)
+);
+
+CREATE TABLE _term (
+    version integer NOT NULL REFERENCES _version,
+    id integer NOT NULL,  -- from 0, across the version's domains
+    domain_id smallint NOT NULL,
+    term text NOT NULL,
+    weight double precision NOT NULL,
+    reason text NOT NULL,
+    PRIMARY KEY (version, id)
+);
+
+CREATE TABLE _synonym (
+    version integer NOT NULL REFERENCES _version,
+    domain_id smallint NOT NULL,
+    term text NOT NULL,
+    synonym text NOT NULL
+);
+
+-- The crawl ---------------------------------------------------------------------------------------
+
+-- The single row of rules in force.
+CREATE TABLE _crawl (
+    is_the_row boolean PRIMARY KEY DEFAULT true CHECK (is_the_row),
+    version integer,
+    tolerance integer,
+    max_depth integer,
+    max_pages bigint,
+    delay double precision,
+    per_host integer,
+    scope text,  -- a digest of the settings that the states 'open' and 'out_of_scope' reflect
+    tried bigint NOT NULL DEFAULT 0  -- URLs that count against max_pages, leased ones included
+);
+INSERT INTO _crawl DEFAULT VALUES;
+
+CREATE TABLE _run (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    started_at timestamptz NOT NULL DEFAULT now(),
+    ended_at timestamptz,
+    ending text CHECK (ending IN ('complete', 'partial', 'waiting', 'interrupted')),
+    reason text,
+    pages bigint NOT NULL DEFAULT 0,
+    settings jsonb NOT NULL
+);
+
+-- A worker may commit only while its row exists.
+CREATE TABLE _worker (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    run_id integer NOT NULL,
+    heartbeat timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE _host (
+    id bigint PRIMARY KEY,
+    host text COLLATE "C" NOT NULL,
+    extension text NOT NULL,
+    suffix text NOT NULL,
+    crawl_delay real,  -- null until a robots.txt of this host has been read
+    ready_at timestamptz NOT NULL DEFAULT '-infinity',
+    holders integer[] NOT NULL DEFAULT '{}',  -- a worker's id for each turn that it holds
+    starting_worker integer,  -- holds a turn whose request has not left yet, so that ready_at is still unknown
+    wanted_until timestamptz NOT NULL DEFAULT '-infinity'  -- a redirect in progress has first call on the next turn
+) WITH (fillfactor = 50);
+
+CREATE TABLE _robots (
+    origin text PRIMARY KEY,
+    body bytea,  -- null: it could not be read
+    problem text,
+    failures integer NOT NULL,
+    fetched_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE _url (
+    id bigint PRIMARY KEY,
+    host_id bigint NOT NULL,
+    final_id bigint,  -- the end of its chain of redirects, as far as known
+    http_status smallint,
+    tried boolean NOT NULL DEFAULT false,
+    state text NOT NULL CHECK (state IN ('open', 'out_of_scope', 'fetched', 'redirected', 'failed', 'skipped')),
+    reason text,
+    url text COLLATE "C" NOT NULL
+) WITH (fillfactor = 90);
+CREATE INDEX ON _url (final_id) WHERE final_id IS NOT NULL;
+
+CREATE TABLE _seed (
+    id bigint PRIMARY KEY
+);
+
+-- The best way to each URL that followed links reach. A crawl only ever lowers these values.
+CREATE TABLE _path (
+    id bigint PRIMARY KEY,
+    predecessor_id bigint,
+    depth integer NOT NULL,
+    parent_level integer NOT NULL  -- the lowest level among the pages that lead here; 0 for a seed
+) WITH (fillfactor = 90);
+
+-- The frontier ------------------------------------------------------------------------------------
+
+-- One row for each open URL.
+CREATE TABLE _frontier (
+    id bigint PRIMARY KEY,
+    host_id bigint NOT NULL,
+    arrival bigint GENERATED ALWAYS AS IDENTITY (CACHE 1),
+    not_before timestamptz,
+    priority real NOT NULL DEFAULT 0,
+    worker_id integer,
+    domain_id smallint NOT NULL DEFAULT 0,  -- the domain for whose sake it is fetched
+    urgency smallint NOT NULL DEFAULT 0,  -- 1: a seed or a redirect's target; 2: a retry
+    attempts smallint NOT NULL DEFAULT 0,
+    redirects smallint NOT NULL DEFAULT 0,
+    parked boolean NOT NULL,
+    lane smallint GENERATED ALWAYS AS (CASE WHEN urgency > 0 THEN -urgency ELSE domain_id END) STORED,
+    is_ready boolean GENERATED ALWAYS AS (NOT parked AND worker_id IS NULL AND not_before IS NULL) STORED
+) WITH (autovacuum_vacuum_scale_factor = 0.05);
+CREATE INDEX ON _frontier (host_id, lane, priority DESC, arrival) WHERE is_ready;
+CREATE INDEX ON _frontier (worker_id) WHERE worker_id IS NOT NULL;
+CREATE INDEX ON _frontier (not_before) WHERE not_before IS NOT NULL;
+
+-- A domain's or meta-domain's claim on the workers' effort.
+CREATE TABLE _share (
+    id smallint PRIMARY KEY,
+    domain_id smallint NOT NULL,
+    extension text,  -- null: all others
+    share double precision NOT NULL,
+    served double precision NOT NULL DEFAULT 0  -- URLs leased, divided by the share
+) WITH (fillfactor = 50);
+
+-- The head of each host's lane, so that finding the best URLs never walks a waiting host's backlog.
+CREATE TABLE _queue (
+    host_id bigint NOT NULL,
+    arrival bigint NOT NULL,
+    priority real NOT NULL,
+    lane smallint NOT NULL,
+    share_id smallint NOT NULL,  -- for the urgent lanes, the lane itself
+    PRIMARY KEY (host_id, lane)
+);
+CREATE INDEX ON _queue (share_id, priority DESC, arrival);
+
+CREATE FUNCTION _share_of(lane smallint, host_id bigint) RETURNS smallint
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN coalesce((
+        SELECT s.id
+        FROM _share s, _host h
+        WHERE h.id = host_id AND s.domain_id = lane AND (s.extension IS NULL OR s.extension IN (h.extension, h.suffix))
+        ORDER BY length(s.extension) DESC NULLS LAST
+        LIMIT 1
+    ), lane);
+END $$;
+
+-- Keeps _queue true after any change of _frontier.
+CREATE FUNCTION _refresh_queues() RETURNS trigger
+LANGUAGE plpgsql AS $$
+DECLARE
+    hosts bigint[];
+    lanes smallint[];
+BEGIN
+    IF TG_OP = 'INSERT' THEN
+        SELECT array_agg(host_id), array_agg(lane) INTO hosts, lanes
+        FROM (SELECT DISTINCT host_id, lane FROM new_rows WHERE is_ready) touched;
+    ELSIF TG_OP = 'DELETE' THEN
+        SELECT array_agg(host_id), array_agg(lane) INTO hosts, lanes
+        FROM (SELECT DISTINCT host_id, lane FROM old_rows WHERE is_ready) touched;
+    ELSE
+        SELECT array_agg(host_id), array_agg(lane) INTO hosts, lanes
+        FROM (
+            SELECT host_id, lane FROM old_rows WHERE is_ready UNION SELECT host_id, lane FROM new_rows WHERE is_ready
+        ) touched;
+    END IF;
+    IF hosts IS NULL THEN
+        RETURN NULL;
+    END IF;
+
+    WITH change AS MATERIALIZED (
+        SELECT t.host_id, t.lane, head.priority, head.arrival, known.share_id, known.ctid AS place
+        FROM unnest(hosts, lanes) t (host_id, lane)
+        LEFT JOIN LATERAL (
+            SELECT f.priority, f.arrival FROM _frontier f
+            WHERE f.host_id = t.host_id AND f.lane = t.lane AND f.is_ready
+            ORDER BY f.priority DESC, f.arrival LIMIT 1
+        ) head ON true
+        LEFT JOIN LATERAL (
+            SELECT q.ctid, q.* FROM _queue q WHERE q.host_id = t.host_id AND q.lane = t.lane LIMIT 1
+        ) known ON true
+        WHERE (head.priority, head.arrival) IS DISTINCT FROM (known.priority, known.arrival)
+    ), emptied AS (
+        DELETE FROM _queue WHERE ctid = ANY (ARRAY(SELECT place FROM change WHERE arrival IS NULL))
+    )
+    INSERT INTO _queue (host_id, lane, priority, arrival, share_id)
+    SELECT host_id, lane, priority, arrival, coalesce(share_id, _share_of(lane, host_id))
+    FROM change WHERE arrival IS NOT NULL
+    ON CONFLICT (host_id, lane) DO UPDATE SET priority = excluded.priority, arrival = excluded.arrival;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER after_insert AFTER INSERT ON _frontier REFERENCING NEW TABLE AS new_rows
+    FOR EACH STATEMENT EXECUTE FUNCTION _refresh_queues();
+CREATE TRIGGER after_update AFTER UPDATE ON _frontier REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows
+    FOR EACH STATEMENT EXECUTE FUNCTION _refresh_queues();
+CREATE TRIGGER after_delete AFTER DELETE ON _frontier REFERENCING OLD TABLE AS old_rows
+    FOR EACH STATEMENT EXECUTE FUNCTION _refresh_queues();
+
+-- Pages: each of these shares its id with _url ----------------------------------------------------
+
+CREATE TABLE _page (
+    id bigint PRIMARY KEY,
+    host_id bigint NOT NULL,
+    content_hash uuid NOT NULL,  -- of title and text
+    fetched_at timestamptz NOT NULL DEFAULT now(),
+    noindex boolean NOT NULL,
+    nofollow boolean NOT NULL,
+    url text COLLATE "C" NOT NULL,
+    title text NOT NULL,
+    content_type text NOT NULL,
+    language text
+);
+CREATE INDEX ON _page (content_hash);
+CREATE INDEX ON _page USING hash (url);  -- a btree refuses long keys
+
+CREATE TABLE _content (
+    id bigint PRIMARY KEY,
+    link_ids bigint[] NOT NULL,  -- distinct, in order of first appearance
+    link_spans bytea NOT NULL,  -- for each link, as little-endian uint32: its place in link_ids, its start and end in text
+    boilerplate integer[] NOT NULL,  -- line numbers, from 0
+    text text NOT NULL  -- one block a line
+);
+ALTER TABLE _content ALTER link_ids SET STORAGE EXTERNAL;  -- hashes do not compress
+
+CREATE TABLE _score (
+    id bigint PRIMARY KEY,
+    version integer NOT NULL,
+    rel_vals double precision[] NOT NULL,  -- by domain id + 1
+    term_ids integer[] NOT NULL,
+    occurrences integer[] NOT NULL,
+    strengths double precision[] NOT NULL  -- a contribution is the weight times this
+);
+
+CREATE TABLE _relevant (
+    id bigint NOT NULL,
+    rel_val double precision NOT NULL,
+    domain_id smallint NOT NULL,
+    PRIMARY KEY (id, domain_id)
+);
+CREATE INDEX ON _relevant (domain_id, rel_val DESC);
+
+-- The response as it came, for pages that were relevant when fetched.
+CREATE TABLE _response (
+    id bigint PRIMARY KEY,
+    message bytea NOT NULL  -- zstd of the status line, headers, a blank line and the body before any decoding
+);
+ALTER TABLE _response ALTER message SET STORAGE EXTERNAL;
