@@ -1,20 +1,45 @@
-"""How often a term turns up in ordinary English."""
+"""How often a term turns up in ordinary language."""
 
-import functools
 import re
+from collections.abc import Iterable, Mapping
 
-# A phrase is taken to be this much rarer than its rarest word, for each further word.
-_PHRASE_RARITY = 0.1
+# Tried in this order, and only when English does not fit.
+_LANGUAGES = {
+    "en": "English", "de": "German", "fr": "French", "es": "Spanish", "pt": "Portuguese", "it": "Italian",
+    "nl": "Dutch", "sv": "Swedish", "pl": "Polish", "cs": "Czech", "fi": "Finnish", "tr": "Turkish",
+    "id": "Indonesian", "ru": "Russian", "uk": "Ukrainian", "el": "Greek", "ar": "Arabic", "he": "Hebrew",
+    "hi": "Hindi", "bn": "Bengali", "ta": "Tamil", "zh": "Chinese", "ja": "Japanese", "ko": "Korean",
+}  # fmt: skip
+_WELL_KNOWN = 1e-6
 
 
-def frequency(term: str) -> float:
-    """Occurrences per word of ordinary English; 0 for a term with an unknown word."""
-    frequencies = [word_frequency(word) for word in re.split(r"[\s-]+", term) if word]
-    return min(frequencies, default=0.0) * _PHRASE_RARITY ** (len(frequencies) - 1)
+class Commonness:
+    """Word frequencies in the language that knows most of a vocabulary."""
+
+    def __init__(self, vocabulary: Iterable[str]) -> None:
+        words = {word for term in vocabulary for word in _words(term)}
+
+        def known(frequencies: Mapping[str, float]) -> int:
+            return sum(frequencies.get(word, 0.0) >= _WELL_KNOWN for word in words)
+
+        code = "en"
+        if known(_frequencies(code, "best")) < 0.6 * len(words):
+            code = max(_LANGUAGES, key=lambda each: known(_frequencies(each, "small")))
+        self.language = _LANGUAGES[code]
+        self._frequencies = _frequencies(code, "best")
+
+    def frequency(self, term: str, phrase_rarity: float) -> float:
+        """Occurrences per word of text: those of the term's rarest word, times `phrase_rarity` for each further one."""
+        frequencies = [self._frequencies.get(word, 0.0) for word in _words(term)]
+        return min(frequencies, default=0.0) * phrase_rarity ** (len(frequencies) - 1)
 
 
-@functools.lru_cache(maxsize=200_000)
-def word_frequency(word: str) -> float:
+def _words(term: str) -> list[str]:
+    return re.findall(r"[^\s-]+", term.casefold().replace("’", "'"))
+
+
+def _frequencies(language: str, size: str) -> Mapping[str, float]:
     import wordfreq  # slow to load, and workers never need it
 
-    return float(wordfreq.word_frequency(word, "en"))
+    frequencies: Mapping[str, float] = wordfreq.get_frequency_dict(language, size)
+    return frequencies

@@ -28,7 +28,7 @@ _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
 _TOKEN = regex.compile(
     rf"""
     (?P<word>
-        (?: (?<![\w.)\]"'”]) \. (?=\p{{L}}) )?                   # .NET
+        (?: (?<![\w.)\]]) \. (?=\p{{L}}) )?                      # .NET
         {_LETTER}+
         (?: (?<=[nN]) '[tT]\b | \+\+ | [+\#]+ (?!{_LETTER}) )?   # won't, C++, C#
     )
@@ -78,6 +78,10 @@ class _FoldedChunks(dict[str, str]):
         elif chunk.isascii() and chunk.isalnum():
             separator, _, key = _word_token(chunk)
             folded = separator + key
+        elif 1 < len(chunk) <= _MAX_CACHED_LENGTH and chunk[-1] in ',.;:)"!?':
+            folded = self[chunk[:-1]] + " " + chunk[-1]
+        elif 1 < len(chunk) <= _MAX_CACHED_LENGTH and chunk[0] in '("':
+            folded = " " + chunk[0] + self[chunk[1:]]
         else:
             folded = "".join([separator + key for separator, _, key in _tokens(chunk)])
         if len(chunk) <= _MAX_CACHED_LENGTH:

@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import crawler
 from crawler.core.errors import CrawlError
 from crawler.store.control import Control
 from crawler.store.database import Address
@@ -30,7 +29,7 @@ class Crew:
     def hire(self) -> None:
         worker = self._control.enlist_worker(self._run)
         environment = dict(os.environ)
-        if (home := str(Path(crawler.__file__).parent.parent)) not in sysconfig.get_paths().values():
+        if (home := str(Path(__file__).parents[2])) not in sysconfig.get_paths().values():
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, [home, os.environ.get("PYTHONPATH")]))
         # A new interpreter and not multiprocessing: a caller's script needs no main guard, and no connection is shared.
         self._processes[worker] = subprocess.Popen(

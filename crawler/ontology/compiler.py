@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+from crawler.core.commonness import Commonness
 from crawler.core.errors import InputError
 from crawler.core.records import Synonym, Tables, Term
 from crawler.core.tables import MAX_TERM_LENGTH, Warn, is_one_synonym, term_key
@@ -20,11 +21,12 @@ def compile_tables(path: Path, warn: Warn) -> Tables:
     level_of = levels(concepts)
     deepest = max(level_of.values())
     scale = _scale(concepts)
+    ordinary = Commonness(concept.name for concept in concepts)
 
     def weigh(name: str, concept: Concept) -> Term:
         if concept.stated_weight is not None:
             return Term(name, concept.stated_weight, STATED)
-        weight, reason = automatic_weight(name, level_of[concept.iri], deepest)
+        weight, reason = automatic_weight(name, level_of[concept.iri], deepest, ordinary)
         return Term(name, round(weight * scale, 2), reason)
 
     terms: dict[str, Term] = {}

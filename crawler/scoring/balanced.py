@@ -5,7 +5,7 @@ Stored limits are calibrated against these constants: a change of any needs a ne
 
 import math
 
-from crawler.core.commonness import frequency
+from crawler.core.commonness import Commonness
 from crawler.core.records import Tables
 
 FORMULA = 1
@@ -16,8 +16,9 @@ _OPENING_BONUS = 0.06
 _TITLE_BONUS = 0.03
 _HALF_STRENGTH_AT = 0.4
 
-_LIMIT_FACTOR = 0.095
+_LIMIT_FACTOR = 0.12
 _TYPICAL_TERM_FREQUENCY = 1e-5
+_PHRASE_RARITY = 0.001  # most phrases in an ontology are hardly ever written just so
 
 
 def strength(in_content: int, in_opening: int, in_title: int, content_tokens: int) -> float:
@@ -36,7 +37,10 @@ def default_limit(tables: Tables) -> float:
     if not terms:
         return 0.0
     weights = sorted((term.weight for term in terms), reverse=True)
-    reach = math.fsum(term.weight * (frequency(term.term) / _TYPICAL_TERM_FREQUENCY) ** 0.35 for term in terms)
-    reach = max(reach, math.fsum(weights[:40]) / 2)  # for tables whose words the English frequency list lacks
+    ordinary = Commonness(term.term for term in terms)
+    reach = math.fsum(
+        term.weight * math.sqrt(ordinary.frequency(term.term, _PHRASE_RARITY) / _TYPICAL_TERM_FREQUENCY) for term in terms
+    )
+    reach = max(reach, 0.15 * math.fsum(weights[:40]))  # for tables of words that no frequency list has
     scale = math.fsum(weights[:5]) / len(weights[:5])
-    return float(f"{_LIMIT_FACTOR * reach**0.6 * scale**0.4:.3g}")
+    return float(f"{_LIMIT_FACTOR * reach**0.55 * scale**0.45:.3g}")
