@@ -11,6 +11,10 @@ from crawler.core.settings import CrawlSettings
 
 PRIVATE_ADDRESS = "private address; see allow_private"
 
+_PRIVATE_ENDINGS = (".localhost", ".localdomain", ".local", ".internal", ".home.arpa")
+_PUBLIC_IPV6 = ipaddress.IPv6Network("2000::/3")
+_PROTOCOL_IPV4 = ipaddress.IPv4Network("192.0.0.0/24")  # some releases of Python take most of it for public
+
 
 class Scope:
     """Seeds are exempt from `extensions` and `allow_hosts`; the deny lists hold for everything."""
@@ -62,14 +66,14 @@ def is_private_name(host: str) -> bool:
     """Whether a host is known without DNS to lie outside the public internet."""
     address = urls.address_of(host)
     if address is None:
-        return host == "localhost" or host.endswith(".localhost")
+        return host == "localhost" or host.endswith(_PRIVATE_ENDINGS)
     if address.version == 6:
         carries_ipv4 = int(address) >> 32 in (0, 0xFFFF, 0x64FF9B << 64)  # compatible, mapped and NAT64 forms
         if carries_ipv4 or address.sixtofour:
             return is_private_name(str(address.sixtofour or ipaddress.IPv4Address(int(address) & 0xFFFFFFFF)))
-        if address.is_site_local:
+        if address not in _PUBLIC_IPV6:
             return True
-    return not address.is_global or address.is_multicast
+    return not address.is_global or address.is_multicast or address in _PROTOCOL_IPV4
 
 
 def _is_covered(host: str, names: list[str]) -> bool:

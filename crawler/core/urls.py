@@ -28,6 +28,10 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 
 def normalise(reference: str, base: str | None = None) -> str | None:
     """Resolve as a browser does, then drop what does not name the page. None unless it is a usable web URL."""
+    if len(reference) > MAX_URL_LENGTH:
+        reference = reference.partition("#")[0].strip()
+        if len(reference) > MAX_URL_LENGTH:
+            return None
     try:
         url = can_ada.parse(reference) if base is None else can_ada.parse(base) + reference
     except (ValueError, TypeError):  # TypeError: a lone surrogate
@@ -38,10 +42,13 @@ def normalise(reference: str, base: str | None = None) -> str | None:
     path, query = url.pathname, url.search
     if "%" in path:
         path = _normalise_escapes(path)
-    if ";" in path:
-        path = _PATH_SESSION.sub("", path)
+    if ";" in path and _PATH_SESSION.search(path):  # what is left may be a dot segment
+        return normalise(f"{url.protocol}//{url.host}{_PATH_SESSION.sub('', path)}{query}")
     if query:
-        kept = "&".join(part for part in _normalise_escapes(query[1:]).split("&") if not _NOISE_PARAMETER.match(part))
+        parts = query[1:].split("&")
+        if "%" in query:
+            parts = [_normalise_escapes(part) for part in parts]
+        kept = "&".join(part for part in parts if not _NOISE_PARAMETER.match(part))
         query = f"?{kept}" if kept else ""
     result = f"{url.protocol}//{host}{':' if url.port else ''}{url.port}{path}{query}"
     return result if len(result) <= MAX_URL_LENGTH else None

@@ -7,6 +7,11 @@ import zstandard
 
 MAX_BODY_BYTES = 20 * 1024 * 1024
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
+GZIP_START = b"\x1f\x8b"
+
+_MAX_CODINGS = 5
+_MAX_MEMBERS = 10_000
+_STEP = 4_096  # decoders copy the input that they leave over, so it is fed in pieces
 
 
 class BodyError(Exception):
@@ -16,72 +21,121 @@ class BodyError(Exception):
 TOO_LARGE = f"larger than {MAX_BODY_BYTES >> 20} MiB"
 
 
-def decompress(body: bytes, content_encoding: str) -> bytes:
-    for coding in reversed(content_encoding.lower().split(",")):
-        expand = _CODINGS.get(coding.strip())  # browsers ignore a coding that they do not know
-        if expand is None or not body:
-            continue
+def decompress(body: bytes, content_encoding: str, limit: int = MAX_BODY_BYTES) -> bytes:
+    # Browsers ignore a coding that they do not know.
+    codings = [name for coding in content_encoding.lower().split(",") if (name := coding.strip()) in _CODINGS]
+    if len(codings) > _MAX_CODINGS:
+        raise BodyError(f"body has more than {_MAX_CODINGS} content codings")
+    for coding in reversed(codings):
+        if not body:
+            break
         try:
-            body, is_whole = expand(body)
+            body, is_whole = _CODINGS[coding](body, limit)
         except (zlib.error, brotli.error, zstandard.ZstdError):
-            raise BodyError(f"body is not valid {coding.strip()}") from None
-        if len(body) > MAX_BODY_BYTES:
-            raise BodyError(TOO_LARGE)
+            raise BodyError(f"body is not valid {coding}") from None
+        if len(body) > limit:
+            raise BodyError(f"larger than {limit >> 20} MiB")
         if not is_whole:
             raise BodyError("body is cut off")
     return body
 
 
-def _inflate(data: bytes, window: int, room: int = MAX_BODY_BYTES) -> tuple[bytes, bool, bytes]:
-    stream = zlib.decompressobj(window)
-    return stream.decompress(data, room + 1), stream.eof, stream.unused_data
+def gunzip(data: bytes, limit: int) -> tuple[bytes, bool]:
+    """As much of a gzip file as can be read, up to one byte past the limit, and whether that is all of it."""
+    body = bytearray()
+    try:
+        is_whole = _read_members(data, body, limit)
+    except zlib.error:
+        is_whole = False
+    return bytes(body), is_whole
 
 
-def _gzip(data: bytes) -> tuple[bytes, bool]:
-    if not data.startswith(b"\x1f\x8b"):  # labelled gzip but sent plain or deflated
-        return (data, True) if data.lstrip()[:1] == b"<" else _deflate(data)
-    parts: list[bytes] = []
-    size, is_whole = 0, True
-    while data.startswith(b"\x1f\x8b") and is_whole and size <= MAX_BODY_BYTES and len(parts) < 10_000:
+def _inflate(data: bytes, start: int, body: bytearray, limit: int) -> int | None:
+    """Adds a raw deflate stream to the body. Returns where it ends, or None if it does not within the limit."""
+    stream = zlib.decompressobj(-zlib.MAX_WBITS)
+    for place in range(start, len(data), _STEP):
+        piece = data[place : place + _STEP]
+        body += stream.decompress(piece, limit + 1 - len(body))
+        if len(body) > limit:
+            break
+        if stream.eof:
+            return place + len(piece) - len(stream.unused_data)
+    return None
+
+
+def _gzip(data: bytes, limit: int) -> tuple[bytes, bool]:
+    if not data.startswith(GZIP_START):  # labelled gzip but sent plain or deflated
+        is_plain = data[:1_024].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<")
+        return (data, True) if is_plain else _deflate(data, limit)
+    body = bytearray()
+    is_whole = _read_members(data, body, limit)
+    return bytes(body), is_whole
+
+
+def _read_members(data: bytes, body: bytearray, limit: int) -> bool:
+    place = 0
+    for _ in range(_MAX_MEMBERS):
         # Read as raw deflate, since browsers accept a wrong or missing checksum.
-        part, is_whole, rest = _inflate(data[_gzip_header_length(data) :], -zlib.MAX_WBITS, MAX_BODY_BYTES - size)
-        parts.append(part)
-        size += len(part)
-        data = rest[8:]
-    return b"".join(parts), is_whole and not data.startswith(b"\x1f\x8b")
+        end = _inflate(data, _gzip_header_end(data, place), body, limit)
+        if end is None:
+            return False
+        place = end + 8
+        if not data.startswith(GZIP_START, place):
+            return True
+    return False
 
 
-def _gzip_header_length(data: bytes) -> int:
-    flags, length = int.from_bytes(data[3:4]), 10
+def _gzip_header_end(data: bytes, start: int) -> int:
+    flags, end = int.from_bytes(data[start + 3 : start + 4]), start + 10
     if flags & 4:
-        length += 2 + int.from_bytes(data[length : length + 2], "little")
+        end += 2 + int.from_bytes(data[end : end + 2], "little")
     for has_string in (flags & 8, flags & 16):
         if has_string:
-            length = data.find(b"\0", length) + 1 or len(data)
-    return length + (2 if flags & 2 else 0)
+            end = data.find(b"\0", end) + 1 or len(data)
+    return end + (2 if flags & 2 else 0)
 
 
-def _deflate(data: bytes) -> tuple[bytes, bool]:
+def _deflate(data: bytes, limit: int) -> tuple[bytes, bool]:
+    if data.startswith(GZIP_START):
+        return _gzip(data, limit)
     has_zlib_header = data[0] & 0x0F == 8 and int.from_bytes(data[:2]) % 31 == 0
-    return _inflate(data[2:] if has_zlib_header else data, -zlib.MAX_WBITS)[:2]
+    body = bytearray()
+    end = _inflate(data, 2 if has_zlib_header else 0, body, limit)
+    return bytes(body), end is not None
 
 
-def _brotli(data: bytes) -> tuple[bytes, bool]:
-    stream = brotli.Decompressor()
-    return stream.process(data, output_buffer_limit=MAX_BODY_BYTES + 1), stream.is_finished()
+def _brotli(data: bytes, limit: int) -> tuple[bytes, bool]:
+    try:
+        return _feed_brotli([data], limit)
+    except brotli.error:  # the library rejects bytes after the end, so approach the end a byte at a time
+        near_end = max(0, len(data) - _STEP)
+        return _feed_brotli([data[:near_end], *(bytes([byte]) for byte in data[near_end:])], limit)
 
 
-def _zstd(data: bytes) -> tuple[bytes, bool]:
+def _feed_brotli(pieces: list[bytes], limit: int) -> tuple[bytes, bool]:
+    stream, body = brotli.Decompressor(), bytearray()
+    for piece in pieces:
+        body += stream.process(piece, output_buffer_limit=limit + 1 - len(body))
+        if len(body) > limit or stream.is_finished():
+            break
+    return bytes(body), stream.is_finished()
+
+
+def _zstd(data: bytes, limit: int) -> tuple[bytes, bool]:
     # Only the reader can be bounded, and only the other interface can tell a whole frame from a cut one.
-    body = zstandard.ZstdDecompressor().stream_reader(data, read_across_frames=True).read(MAX_BODY_BYTES + 1)
-    for _ in range(10_000):
-        if not data or len(body) > MAX_BODY_BYTES:
+    decompressor = zstandard.ZstdDecompressor()
+    body = decompressor.stream_reader(data, read_across_frames=True).read(limit + 1)
+    place = 0
+    for _ in range(_MAX_MEMBERS):
+        if place == len(data) or len(body) > limit:
             return body, True
-        frame = zstandard.ZstdDecompressor().decompressobj()
-        frame.decompress(data)
+        frame = decompressor.decompressobj()
+        while not frame.eof and (piece := data[place : place + _STEP]):
+            frame.decompress(piece)
+            place += len(piece)
         if not frame.eof:
             break
-        data = frame.unused_data
+        place -= len(frame.unused_data)
     return body, False
 
 

@@ -2,12 +2,14 @@
 
 import functools
 import re
-from collections.abc import Iterable
+from urllib.parse import quote
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from crawler.core import urls
 from crawler.core.records import Document, Link
+from crawler.web import markup_limits
+from crawler.web.directives import OUR_NAMES, robots_directives
 
 MAX_LINKS = 20_000
 MAX_TITLE_LENGTH = 1_000
@@ -20,28 +22,16 @@ _LINK_START, _LINK_END, _BOILERPLATE_START, _BOILERPLATE_END = "<>[]"
 _BLOCKS = frozenset(
     """
     address article aside blockquote br button caption center dd details dialog dir div dl dt fieldset figcaption
-    figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main marquee menu nav ol optgroup option p pre
-    search section select summary svg table td text textarea th tr ul xmp
+    figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing main marquee menu nav ol optgroup option p
+    plaintext pre search section select summary svg table td text textarea th tr ul xmp
     """.split()  # noqa: SIM905
 )
 _INVISIBLE = frozenset(
-    [
-        "script",
-        "style",
-        "template",
-        "noscript",
-        "title",
-        "desc",
-        "iframe",
-        "noembed",
-        "noframes",
-        "datalist",
-        "rt",
-        "rp",
-    ]
+    "script style template noscript title desc iframe noembed noframes datalist rt rp".split()  # noqa: SIM905
 )
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
-_HEAD_TAGS = frozenset(["title", "base", "meta", "html"])
+_HEAD_TAGS = frozenset(["title", "base", "meta", "html", "noscript", "noframes"])
+_TITLE_PARENTS = _BLOCKS - {"svg"} | {"head", "body"}
 
 _FURNITURE_TAGS = frozenset(["nav", "aside", "footer", "header", "menu", "select", "button", "dialog"])
 _FURNITURE_ROLES = frozenset(["navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar"])
@@ -52,36 +42,45 @@ _FURNITURE_NAME = re.compile(
 )
 _MENU_ITEM_WORDS = 4  # a line of nothing but longer links is a list of headlines, which is content
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
-_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL)
+_REFRESH = re.compile(r"""\s*+[\d.]++(?:\s*+[;,]|\s)\s*+(?:url\s*+=\s*+)?+(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?:[-_][a-z0-9]{1,8}){0,4}", re.IGNORECASE)
-_BREAKS = re.compile(r"\0\|(?: ?\0\|)*")
+_BREAKS = re.compile(r"\0\|(?: ?\0\|)*+")
+_MAY_LINK = re.compile(r"<(?:a|area|meta|i?frame)\s", re.IGNORECASE)
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_MAX_CACHED_LENGTH = 300
 
 
-def read_html(markup: str, url: str) -> Document:
-    tree = LexborHTMLParser(markup)
+def read_html(markup: str, url: str, codec: str = "utf-8") -> Document:
+    """Raises BodyError past a limit. `codec` is the one that the page came in."""
+    tree = _parse(markup, scripting=True)  # otherwise the text of a <noscript> can spill out of it
     walk = _Walk()
-    if tree.root is not None:
-        walk.visit(tree.root)
+    walk.visit(tree)
     body = tree.body
     text, spans, boilerplate = _unmark(body.text() if body is not None else "")
+    if walk.fallbacks:  # unparsed so far, and their links are meant for just such a reader as we are
+        walk.visit(_parse("".join(walk.fallbacks), scripting=False))
     base = (walk.base and urls.normalise(walk.base, url)) or url
     noindex, nofollow = robots_directives(walk.robots)
+    references = walk.links if codec == "utf-8" else [_encode_query(reference, codec) for reference in walk.links]
     return Document(
-        title=" ".join((walk.title or "").split())[:MAX_TITLE_LENGTH],
+        title=" ".join((walk.title or "").split())[:MAX_TITLE_LENGTH].rstrip(),
         text=text,
         boilerplate=boilerplate,
-        links=_resolve([(reference, spans.get(number, (0, 0))) for number, reference in enumerate(walk.links)], base),
+        links=_resolve(references, spans, text, base),
         language=language_tag(walk.language),
         noindex=noindex,
         nofollow=nofollow,
     )
 
 
-def robots_directives(values: Iterable[str]) -> tuple[bool, bool]:
-    """Whether these robots instructions say (noindex, nofollow)."""
-    parts = [part for value in values for part in value.lower().split(",") if ":" not in part]
-    words = {word for part in parts for word in re.findall(r"[\w-]+", part)}
-    return bool(words & {"noindex", "none"}), bool(words & {"nofollow", "none"})
+def _parse(markup: str, *, scripting: bool) -> LexborHTMLParser:
+    markup_limits.check(markup)
+    try:
+        data = markup.encode()
+    except UnicodeEncodeError:
+        data = _SURROGATE.sub("\ufffd", markup).encode()
+    # With events on, each change inside a <select> costs a pass over all its options.
+    return LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS, scripting=scripting)
 
 
 def language_tag(value: str | None) -> str | None:
@@ -98,10 +97,12 @@ class _Walk:
         self.language: str | None = None
         self.robots: list[str] = []
         self.links: list[str] = []
+        self.fallbacks: list[str] = []
 
-    def visit(self, root: LexborNode) -> None:
+    def visit(self, tree: LexborHTMLParser) -> None:
         invisible = []
-        for node in root.traverse():
+        wrappers: set[int] | None = None
+        for node in tree.root.traverse() if tree.root is not None else ():
             tag, attributes = node.tag, node.attributes
             if tag in _HEAD_TAGS:
                 self._read_head(node, tag, attributes)
@@ -112,7 +113,10 @@ class _Walk:
             if tag in _INVISIBLE or ("hidden" in attributes and tag not in ("html", "body")):
                 invisible.append(node)
             elif tag in _BLOCKS:
-                if (tag in _FURNITURE_TAGS or attributes) and _is_furniture(node, tag, attributes):
+                is_furniture = (tag in _FURNITURE_TAGS or attributes) and _is_furniture(node, tag, attributes)
+                if is_furniture and wrappers is None:
+                    wrappers = _around_main(tree)
+                if is_furniture and node.mem_id not in (wrappers or ()):
                     node.insert_before(_BREAK + _MARK + _BOILERPLATE_START)
                     node.insert_after(_BREAK + _MARK + _BOILERPLATE_END)
                 else:
@@ -123,16 +127,19 @@ class _Walk:
 
     def _read_head(self, node: LexborNode, tag: str, attributes: dict[str, str | None]) -> None:
         if tag == "html":
-            self.language = attributes.get("lang") or attributes.get("xml:lang")
+            self.language = self.language or attributes.get("lang") or attributes.get("xml:lang")
+        elif tag in ("noscript", "noframes"):
+            if _MAY_LINK.search(content := node.text(deep=False)):
+                self.fallbacks.append(content)
         elif tag == "title":
-            is_of_a_picture = node.parent is not None and node.parent.tag not in _BLOCKS - {"svg"} | {"head", "body"}
+            is_of_a_picture = node.parent is not None and node.parent.tag not in _TITLE_PARENTS
             if self.title is None and not is_of_a_picture:
                 self.title = node.text()
         elif tag == "base":
             self.base = self.base or attributes.get("href")
-        elif content := attributes.get("content"):
+        elif content := attributes.get("content") or "":
             header = (attributes.get("http-equiv") or "").lower()
-            if (attributes.get("name") or "").strip().lower() in ("robots", "ontocrawl"):
+            if (attributes.get("name") or "").strip().lower() in OUR_NAMES:
                 self.robots.append(content)
             elif header == "content-language":
                 self.language = self.language or content
@@ -143,20 +150,29 @@ class _Walk:
 def _is_furniture(node: LexborNode, tag: str, attributes: dict[str, str | None]) -> bool:
     if tag == "header" and node.parent is not None and node.parent.tag in ("article", "main", "section"):
         return False
-    if not (
+    return bool(
         tag in _FURNITURE_TAGS
         or attributes.get("role") in _FURNITURE_ROLES
-        or _names_furniture(attributes.get("class"))
-        or _names_furniture(attributes.get("id"))
+        or ((names := attributes.get("class")) and _names_furniture(names[:_MAX_CACHED_LENGTH]))
+        or ((names := attributes.get("id")) and _names_furniture(names[:_MAX_CACHED_LENGTH]))
         or ((style := attributes.get("style")) and _HIDING_STYLE.search(style))
-    ):
-        return False
-    return node.css_first("main, [role=main]") is None  # a layout wrapper can bear any name
+    )
 
 
 @functools.lru_cache(maxsize=10_000)
-def _names_furniture(names: str | None) -> bool:
-    return bool(names and _FURNITURE_NAME.search(names))
+def _names_furniture(names: str) -> bool:
+    return bool(_FURNITURE_NAME.search(names))
+
+
+def _around_main(tree: LexborHTMLParser) -> set[int]:
+    """The main content and the elements around it. They are never furniture: a layout wrapper can bear any name."""
+    wrappers: set[int] = set()
+    for main in tree.css("main, [role=main]"):
+        node: LexborNode | None = main
+        while node is not None and node.mem_id not in wrappers:
+            wrappers.add(node.mem_id)
+            node = node.parent
+    return wrappers
 
 
 def _unmark(marked: str) -> tuple[str, dict[int, tuple[int, int]], frozenset[int]]:
@@ -201,18 +217,35 @@ def _unmark(marked: str) -> tuple[str, dict[int, tuple[int, int]], frozenset[int
 _has_word = re.compile(r"\w").search
 
 
-def _resolve(references: list[tuple[str, tuple[int, int]]], base: str) -> list[Link]:
+def _encode_query(reference: str, codec: str) -> str:
+    """Browsers send a link's query in the page's own character set, and older sites depend on that."""
+    if reference.isascii() or len(reference) > urls.MAX_URL_LENGTH:
+        return reference
+    path, mark, query = reference.partition("#")[0].partition("?")
+
+    def escape(run: re.Match[str]) -> str:
+        return quote(run[0].encode(codec, "xmlcharrefreplace"), safe="")
+
+    return path + mark + re.sub(r"[^\0-\x7f]+", escape, query)
+
+
+def _resolve(references: list[str], spans: dict[int, tuple[int, int]], text: str, base: str) -> list[Link]:
     folder = base[: base.partition("?")[0].rindex("/") + 1]
     links = []
-    for reference, (start, end) in references:
+    for number, reference in enumerate(references):
         reference = reference.partition("#")[0]
         if not reference.strip():
             continue
-        if reference.startswith(("http://", "https://")):
+        if len(reference) > _MAX_CACHED_LENGTH or len(base) > _MAX_CACHED_LENGTH:
+            target = urls.normalise(reference, base)
+        elif reference.startswith(("http://", "https://")):
             target = _normalise(reference, None)
         else:  # pages of one folder share most links, so they share the cache
             target = _normalise(reference, folder if reference[0].isalnum() and ":" not in reference else base)
         if target:
+            start, end = spans.get(number, (0, 0))
+            if end > len(text):  # a link around the last block ends after its line
+                start, end = min(start, len(text)), len(text)
             links.append(Link(target, start, end))
             if len(links) == MAX_LINKS:
                 break

@@ -1,8 +1,10 @@
 """robots.txt as RFC 9309 reads it. Protego matches the paths; choosing the group is done here."""
 
+import codecs
 import math
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from urllib.parse import quote
 
 from protego import Protego
 
@@ -16,13 +18,22 @@ DISALLOWED = "disallowed by robots.txt"
 MAX_BYTES = 512 * 1024
 MAX_REDIRECTS = 5
 
-_LINE = re.compile(r"\s*(user[ _-]?agent|[\w-]+)\s*(?::|\s)\s*([^#]*)", re.IGNORECASE)
+_LINE = re.compile(r"\s*+(user[ _-]?agent|crawl[ _-]?delay|[\w-]++)(?:\s*+:|\s)\s*+([^#]*)", re.IGNORECASE)
+_DISALLOW = ("disallow", "dissallow", "dissalow", "disalow", "diasllow", "disallaw")
+_FALSE_LINE_END = re.compile(r"[\v\f\x1c-\x1e\x85\u2028\u2029]")  # Protego would split a rule there
 _PARTIAL_BOM = re.compile(rb"\A\xef(?:\xbb\xbf?)?")
 
 
 class Robots:
     def __init__(self, body: bytes, agent: str = AGENT) -> None:
-        self._rules = Protego.parse("\n".join(["User-agent: *", *_lines_for(agent.lower(), body)]))
+        lines = list(_lines(body))
+        self._rules = Protego.parse("\n".join(["User-agent: *", *_rules_for(agent.lower(), lines)]))
+        self._sitemaps = list(dict.fromkeys(value for key, value in lines if key in ("sitemap", "sitemaps") and value))
+
+    @property
+    def sitemaps(self) -> list[str]:
+        """The values of the Sitemap lines, as written: the caller resolves them."""
+        return list(self._sitemaps)
 
     def allows(self, url: str) -> bool:
         return self._rules.can_fetch(url, "*")
@@ -44,34 +55,47 @@ async def download(origin: str, scope: Scope, get: Callable[[str], Awaitable[Res
         response = await get(url)
         if response.is_success:
             try:
-                body = decompress(response.body, response.header("content-encoding"))
+                body = decompress(response.body, ", ".join(response.headers("content-encoding")))
             except BodyError as error:
                 raise FetchError(str(error)) from None
-            return body if len(body) <= MAX_BYTES else body[:MAX_BYTES].rpartition(b"\n")[0]
+            return body if len(body) <= MAX_BYTES else _whole_lines(body[:MAX_BYTES])
         if response.status == 429 or response.status >= 500:
             raise FetchError(f"HTTP {response.status}")
         url = response.location if response.is_redirect else None
     return b""
 
 
-def _lines_for(agent: str, body: bytes) -> list[str]:
+def _whole_lines(body: bytes) -> bytes:
+    """Half a rule could allow more than the whole one."""
+    return body[: max(body.rfind(b"\n"), body.rfind(b"\r"), 0)]
+
+
+def _lines(body: bytes) -> Iterator[tuple[str, str]]:
+    """Each line's key, in lower case and without separators, and its value."""
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = body.decode("utf-16", "replace")
+    else:
+        text = _PARTIAL_BOM.sub(b"", body).decode(errors="replace")
+    for line in re.split(r"\r\n?|\n", text.replace("\0", "\ufffd")):
+        if match := _LINE.match(line):
+            value = _FALSE_LINE_END.sub(lambda end: quote(end[0]), match[2].strip())
+            yield re.sub(r"[ _-]", "", match[1].lower()), value
+
+
+def _rules_for(agent: str, lines: list[tuple[str, str]]) -> list[str]:
     """The rules of the groups that name this agent, or failing that of those for all agents."""
-    text = _PARTIAL_BOM.sub(b"", body).decode(errors="replace")
     groups: dict[str, list[str]] = {}
     current: set[str] = set()
     is_naming = False
-    for line in re.split(r"\r\n?|\n", text):
-        if not (match := _LINE.match(line)):
-            continue
-        key, value = match[1].lower(), match[2].strip()
-        if key.startswith("user") and key.endswith("agent"):
+    for key, value in lines:
+        if key == "useragent":
             name = "*" if value.split()[:1] == ["*"] else re.split(r"[^a-z_-]", value.lower())[0]
             current = (current if is_naming else set()) | ({name} & {agent, "*"})
             is_naming = True
             for each in current:
                 groups.setdefault(each, [])
-        elif key.startswith(("allow", "dis", "dias", "crawl")):  # Protego forgives misspellings of "disallow"
+        elif key in ("allow", "crawldelay", *_DISALLOW):
             is_naming = False
             for each in current:
-                groups[each].append(f"{key}: {value}")
+                groups[each].append(f"{'crawl-delay' if key == 'crawldelay' else key}: {value}")
     return groups.get(agent, groups.get("*", []))
