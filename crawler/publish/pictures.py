@@ -24,7 +24,13 @@ _FORMATS = ("png", "svg", "pdf")
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#555555"]  # colour-blind safe
 _TUNNEL_STYLE = (0, (3, 2))
 _LABEL_LENGTH = 38
-_STYLE: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False, "svg.hashsalt": "ontocrawl", "font.size": 9}
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.hashsalt": "ontocrawl",
+    "font.size": 9,
+}
 
 
 def format_of(path: Path) -> str:

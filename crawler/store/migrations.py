@@ -1,5 +1,6 @@
 """Brings a repository's schema to this release's version, and refuses a newer one."""
 
+import threading
 from typing import Any
 
 import psycopg
@@ -9,6 +10,7 @@ from crawler.core.bundled import bundled
 from crawler.core.errors import DatabaseError
 
 _MIGRATION_LOCK = 0x6F6E746F
+_alembic_in_use = threading.Lock()  # it keeps its context in module variables
 
 
 def known_revisions() -> list[str]:
@@ -56,7 +58,7 @@ def _upgrade(url: str, schema: str, *, is_new: bool) -> None:
         poolclass=sqlalchemy.NullPool,
     )
     try:
-        with engine.begin() as connection:
+        with _alembic_in_use, engine.begin() as connection:
             driver: Any = connection.connection.driver_connection
             if is_new:
                 driver.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(schema)))

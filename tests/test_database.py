@@ -1,0 +1,137 @@
+"""Any server by URL, migrations, and the SQL interface."""
+
+import os
+import re
+import socket
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+import pytest
+
+from crawler import DatabaseError, InputError
+from tests.servers import page
+
+SITE = "http://site.example.com"
+PROMISED = {
+    "pages": "url host extension suffix title text content_type language depth level reachable fetched_at",
+    "page_scores": "url domain rel_val rel_lmt relevant excluded",
+    "repository": "url domain extension meta_domain rel_val title text",
+    "term_hits": "url domain term occurrences contribution",
+    "irre_table": "url level",
+    "rpat": "domain url parent_url depth rel_val",
+    "rpag_edges": "source_url target_url hops",
+    "meta_domains": "meta_domain domain extension pages",
+    "links": "source_url target_url",
+    "urls": "url state reason http_status final_url",
+    "runs": "started_at ended_at ending pages settings",
+    "weight_table": "domain term weight",
+    "syntable": "domain term synonym",
+}
+
+
+def test_views_begin_with_their_promised_columns_and_all_have_comments(bench):
+    rows = bench.rows(
+        """
+        SELECT relname, obj_description(c.oid), array_agg(attname::text ORDER BY attnum),
+            count(col_description(c.oid, attnum))
+        FROM pg_class c JOIN pg_attribute ON attrelid = c.oid
+        WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('v', 'r') AND relname !~ '^_'
+        GROUP BY c.oid, relname
+        """
+    )
+    assert {name for name, *_ in rows} == set(PROMISED)
+    for name, comment, columns, commented in rows:
+        assert columns[: len(PROMISED[name].split())] == PROMISED[name].split()
+        assert comment, name
+        assert commented == len(columns), name
+
+
+def test_text_from_pages_and_tables_stays_text(bench, web):
+    name = 'o\'Brien "x"; --%s'
+    nasty = "'); DROP TABLE _page; -- \\ %s {a,b} \" NULL"
+    link = f"{SITE}/a?q=%27{{,}}\\NULL"
+    (bench.path / "odd.csv").write_text('term,weight\n"o\'brien",1\n')
+    bench.settings["domains"][name] = {"weights": "odd.csv"}
+    web.pages[f"{SITE}/"] = page(f"wicket O'Brien {nasty}", link, head=f"<title>{nasty}</title>")
+    bench.crawl(f"{SITE}/", database={"schema": f'Odd "schema" %s {uuid.uuid4().hex}'})
+    assert bench.rows("SELECT title FROM repository WHERE domain = %s", name) == [(nasty,)]
+    assert bench.column("SELECT target_url FROM links") == [link]
+
+
+def test_contributions_add_up_to_the_relevance_value(bench, web):
+    (bench.path / "cricket.csv").write_text("term,weight\nwicket,0.7\nbat,0.13\ninsect,-0.4\n")
+    bench.settings["domains"]["cricket"] = {"weights": "cricket.csv"}
+    web.pages[f"{SITE}/"] = page("Wickets, a bat, an insect and a wicket.")
+    bench.crawl(f"{SITE}/")
+    hits = bench.rows("SELECT term, occurrences, contribution FROM term_hits ORDER BY 1")
+    assert [hit[:2] for hit in hits] == [("bat", 1), ("insect", 1), ("wicket", 2)]
+    (rel_val,) = bench.column("SELECT rel_val FROM page_scores WHERE domain = 'cricket'")
+    assert round(sum(hit[2] for hit in hits), 6) == rel_val == bench.project.score(f"{SITE}/")[0]["rel_val"]
+
+
+def test_repositories_in_one_database_are_apart(new_bench, web):
+    web.fallback = page("wicket")
+    benches = [new_bench().set(seeds=[f"{SITE}/{number}"]) for number in range(2)]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda each: each.crawl(), benches))
+    assert [each.repository() for each in benches] == [{f"{SITE}/0"}, {f"{SITE}/1"}]
+
+
+def test_the_variable_names_the_server(new_bench, postgres):
+    bench = new_bench(embedded=True).set(database={"schema": f"test_{uuid.uuid4().hex}"})
+    result = bench.run("status", env=os.environ | {"ONTOCRAWL_DATABASE_URL": postgres})
+    assert result.stdout.startswith("Database: 127.0.0.1:")
+    assert not (bench.path / ".ontocrawl").exists()
+
+
+def test_an_unreachable_server_is_one_message_without_the_password(bench, postgres):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        closed = f"postgresql://me:secret@127.0.0.1:{deaf.getsockname()[1]}/crawls"
+        for url in [closed, re.sub(r":\w+@", ":secret@", postgres), "postgres-ish me:secret"]:
+            errors = bench.set(seeds=[SITE], database={"url": url}).run("crawl", status=2).stderr
+            assert errors.count("\n") == 1
+            assert "[database] url" in errors
+            assert "secret" not in errors
+
+
+def test_a_newer_repository_is_refused_and_left_alone(bench, postgres):
+    bench.project.sql("UPDATE _schema_version SET version_num = '9999'", write=True)
+    with pytest.raises(DatabaseError, match=r"newer Ontocrawl.*9999"):
+        bench.project.db_reset()
+    with psycopg.connect(postgres) as connection:
+        query = f"SELECT version_num FROM {bench.settings['database']['schema']}._schema_version"
+        assert connection.execute(query).fetchall() == [("9999",)]
+
+
+def test_a_schema_with_other_things_in_it_is_refused(bench, postgres):
+    schema = bench.settings["database"]["schema"]
+    with psycopg.connect(postgres) as connection:
+        connection.execute(f"CREATE SCHEMA {schema}; CREATE TABLE {schema}.pages (mine text)")
+    with pytest.raises(DatabaseError, match="holds other things"):
+        bench.project.status()
+
+
+@pytest.mark.parametrize(
+    "query", ["DELETE FROM _page", "CREATE TABLE mine ()", "SET TRANSACTION READ WRITE; DELETE FROM _page"]
+)
+def test_sql_is_read_only_unless_asked(bench, query):
+    with pytest.raises(InputError, match="--write"):
+        bench.project.sql(query)
+
+
+def test_a_bad_query_is_placed(bench):
+    with pytest.raises(InputError, match=r"line 2, column 6.*pagez"):
+        bench.project.sql("SELECT *\nFROM pagez")
+
+
+def test_reset_empties_the_repository_and_keeps_a_curators_view(bench, web):
+    web.pages[f"{SITE}/"] = page("wicket")
+    bench.crawl(f"{SITE}/")
+    bench.run("sql", "--write", "CREATE VIEW mine AS SELECT url FROM repository")
+    assert "--yes" in bench.run("db", "reset", status=2).stderr
+    assert bench.column("SELECT * FROM mine") == [f"{SITE}/"]
+    bench.run("db", "reset", "--yes")
+    assert bench.column("SELECT * FROM mine") == bench.column("SELECT url FROM urls") == []
+    assert bench.crawl().pages == 1

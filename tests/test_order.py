@@ -1,0 +1,62 @@
+"""Which URL goes next: strategies and shares."""
+
+from collections import Counter
+
+import pytest
+
+from tests.servers import html, page, reply
+
+ONE_AT_A_TIME = {"concurrency": 1}
+SITE = "http://site.example.com"
+
+
+def test_breadth_first_finishes_a_depth_before_the_next(bench, web):
+    web.fallback = lambda request: page(f"wicket {request.url}", f"{request.url}a", f"{request.url}b")
+    bench.crawl(f"{SITE}/", strategy="breadth-first", max_depth=3, fetch=ONE_AT_A_TIME)
+    depths = [len(url) - len(f"{SITE}/") for url in web.requested()]
+    assert depths == [0] + [1] * 2 + [2] * 4 + [3] * 8
+
+
+@pytest.mark.parametrize("strategy", ["best-first", "adaptive"])
+def test_a_telling_anchor_goes_first_whatever_its_host(bench, web, strategy):
+    dull = [f"{SITE}/{number}" for number in range(5)]
+    web.pages[f"{SITE}/"] = reply(html("wicket", *dull) + '<a href="http://other.example.org/x">a wicket</a>')
+    web.pages["http://other.example.org/robots.txt"] = reply("")
+    web.pages["http://other.example.org/"] = page("dull")
+    bench.crawl("http://other.example.org/", f"{SITE}/", strategy=strategy, fetch=ONE_AT_A_TIME)
+    assert web.requested()[2] == "http://other.example.org/x"
+
+
+def two_subjects(web):
+    """Cricket's pages score far higher, so best-first alone would never turn to hockey."""
+
+    def endless(request):
+        text = "wicket " * 50 if "cricket" in request.host else "puck"
+        return page(f"{text} {request.url}", *(f"{request.url}{letter}" for letter in "abc"))
+
+    web.fallback = endless
+
+
+def crawl_shares(bench, web, hosts, shares):
+    two_subjects(web)
+    bench.crawl(*(f"http://{host}/" for host in hosts), shares=shares, max_pages=120, fetch={"concurrency": 4})
+    return Counter(bench.column("SELECT host FROM pages"))
+
+
+def test_an_easy_domain_does_not_starve_another(bench, web):
+    pages = crawl_shares(bench, web, ["cricket.example.com", "ice.example.com"], {})
+    assert pages["ice.example.com"] == pytest.approx(60, abs=8)
+
+
+def test_shares_divide_the_effort_among_meta_domains(bench, web):
+    hosts = ["cricket.example.in", "cricket.example.com", "ice.example.com"]
+    pages = crawl_shares(bench, web, hosts, {"cricket/in": 4, "cricket": 1, "hockey": 1})
+    assert [pages[host] for host in hosts] == pytest.approx([80, 20, 20], abs=8)
+
+
+def test_a_share_of_zero_gets_only_what_is_left(bench, web):
+    two_subjects(web)
+    seeds = ["http://cricket.example.com/", "http://ice.example.com/"]
+    summary = bench.crawl(*seeds, shares={"cricket": 0}, max_depth=2, fetch=ONE_AT_A_TIME)
+    assert summary.pages == 26
+    assert all("cricket" in url for url in web.requested()[-12:])

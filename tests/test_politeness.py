@@ -1,0 +1,124 @@
+"""Pace and robots.txt, judged by the server's own log."""
+
+import email.utils
+import time
+
+import pytest
+
+from tests.servers import in_turn, page, redirect, reply
+
+SITE = "http://site.example.com"
+HOSTS = [f"h{number}.example.com" for number in range(4)]
+
+
+def robots(text):
+    return reply(text, headers={"Content-Type": "text/plain"})
+
+
+def busy_web(web, pages):
+    """Hosts that link to one another's pages, to forbidden ones, and through redirects with and without cookies."""
+    for host in HOSTS:
+        web.pages[f"http://{host}/robots.txt"] = robots("User-agent: *\nDisallow: /private\n")
+        for number in range(pages):
+            links = [f"http://{other}/{kind}{number + 1}" for other in HOSTS for kind in ("", "private", "go", "jar")]
+            web.pages[f"http://{host}/{number}"] = page(f"wicket {host} {number}", *links if number + 1 < pages else ())
+            web.pages[f"http://{host}/go{number}"] = redirect(f"http://{HOSTS[0]}/private-too")
+            web.pages[f"http://{host}/jar{number}"] = redirect(
+                f"http://{HOSTS[1]}/{host}", headers={"Set-Cookie": "a=b"}
+            )
+    return [f"http://{host}/0" for host in HOSTS]
+
+
+@pytest.mark.parametrize(("delay", "per_host", "latency"), [(0.2, 1, 0), (0.1, 2, 0.4), (0, 3, 0.2)])
+def test_four_workers_keep_every_hosts_pace(bench, web, delay, per_host, latency):
+    seeds = busy_web(web, 5)
+    web.latency = latency
+    assert bench.crawl(*seeds, workers=4, fetch={"delay": delay, "per_host": per_host}).pages == 20
+    assert min(gap for host in HOSTS for gap in web.gaps(host)) >= delay
+    assert max(request.in_flight for request in web.log) == per_host
+    assert not [url for url in web.requested() if "private" in url]
+    assert len(web.log) - len(web.requested()) == len(HOSTS), "one robots.txt for each host"
+    assert bench.urls()[f"http://{HOSTS[0]}/private-too"] == "skipped: disallowed by robots.txt"
+
+
+def test_crawl_delay_outweighs_a_shorter_delay(bench, web):
+    web.pages[f"{SITE}/robots.txt"] = robots("User-agent: ontocrawl\nCrawl-delay: 0.4\n\nUser-agent: *\nDisallow: /")
+    web.pages[f"{SITE}/"] = page("wicket", "/1", "/2", "/3")
+    bench.crawl(f"{SITE}/", workers=2)
+    assert len(web.log) == 5
+    assert min(web.gaps("site.example.com")) >= 0.4
+
+
+def test_the_pace_holds_from_one_run_to_the_next(bench, web):
+    web.pages[f"{SITE}/"] = page("wicket", "/1")
+    bench.crawl(f"{SITE}/", max_pages=1, fetch={"delay": 2.5})
+    bench.crawl(max_pages=2)
+    assert len(web.log) == 3
+    assert min(web.gaps("site.example.com")) >= 2.5
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_pauses_the_host_for_all_workers(bench, web, as_date):
+    def refusal(_):
+        web.pages[f"{SITE}/"] = page("wicket")
+        wait = email.utils.formatdate(time.time() + 3, usegmt=True) if as_date else 2
+        return reply(status=429, headers={"Retry-After": wait})
+
+    web.pages[f"{SITE}/"] = refusal
+    bench.crawl(f"{SITE}/", f"{SITE}/other", workers=2, fetch={"per_host": 1})
+    refused = [request.url for request in web.log].index(f"{SITE}/")
+    assert web.gaps("site.example.com")[refused] >= 2
+    assert bench.repository() == {f"{SITE}/"}
+
+
+def test_a_slow_host_holds_up_no_other(bench, web):
+    def stall(_):
+        for _ in range(600):
+            if len(web.requested()) > 20 or web.closing.wait(0.1):
+                return page("wicket")
+        return reply(status=404)
+
+    web.pages["http://slow.example.org/"] = stall
+    web.pages |= {f"{SITE}/{number}": page(f"wicket {number}", f"/{number + 1}") for number in range(20)}
+    assert bench.crawl("http://slow.example.org/", f"{SITE}/0", max_depth=30, fetch={"timeout": 90}).pages == 21
+
+
+def test_robots_txt_is_per_scheme_host_and_port_and_is_followed_five_redirects(bench, web):
+    web.pages[f"{SITE}/robots.txt"] = redirect("http://cdn.example.org/r1")
+    web.pages |= {f"http://cdn.example.org/r{n}": redirect(f"/r{n + 1}") for n in range(1, 5)}
+    web.pages["http://cdn.example.org/r5"] = robots("# padding\n" * 50_000 + "User-agent: *\nDisallow: /a")
+    web.pages[f"{SITE}:8080/robots.txt"] = reply(status=403)
+    web.fallback = page("wicket")
+    bench.crawl(f"{SITE}/a", f"{SITE}:8080/a")
+    assert bench.urls() == {f"{SITE}/a": "skipped: disallowed by robots.txt", f"{SITE}:8080/a": "fetched"}
+
+
+def test_robots_txt_is_read_again_after_a_day(bench, web):
+    web.pages[f"{SITE}/robots.txt"] = in_turn(robots(""), robots("User-agent: *\nDisallow: /"))
+    web.fallback = page("wicket")
+    bench.crawl(f"{SITE}/1")
+    bench.crawl(f"{SITE}/2")
+    bench.project.sql("UPDATE _robots SET fetched_at = fetched_at - interval '1 day'", write=True)
+    bench.crawl(f"{SITE}/3")
+    assert web.requested() == [f"{SITE}/1", f"{SITE}/2"]
+
+
+def test_nothing_is_fetched_where_robots_txt_cannot_be_read(bench, web):
+    broken = {"five": reply(status=500), "busy": reply(status=429), "mute": lambda _: None}
+    seeds = [f"http://{name}.example.com/" for name in broken]
+    web.pages |= {f"http://{name}.example.com/robots.txt": answer for name, answer in broken.items()}
+    web.pages |= {seed: page(f"wicket {seed}") for seed in seeds}
+    bench.crawl(*seeds)
+    assert (web.requested(), len(web.log)) == ([], 9)
+    assert all(state.startswith("failed: robots.txt could not be read") for state in bench.urls().values())
+
+    web.pages |= {f"{seed}robots.txt": robots("") for seed in seeds}
+    bench.run("crawl", "--retry-failed")
+    assert bench.repository() == set(seeds)
+
+
+def test_requests_name_the_crawler_and_its_contact(bench, web):
+    bench.crawl(f"{SITE}/", fetch={"contact": "curator@example.org"})
+    (agent,) = {request.headers["user-agent"] for request in web.log}
+    assert agent.startswith("ontocrawl/")
+    assert "curator@example.org" in agent

@@ -1,0 +1,46 @@
+"""On seeded random link graphs, a crawl equals the reference whatever the order and the number of workers."""
+
+import itertools
+import random
+
+import pytest
+
+from tests.reference import Reference, publish, random_web, stored
+
+CASES = list(itertools.product(range(4), ["breadth-first", "best-first"], [1, 2, 3]))
+CASES += [(tolerance, "adaptive", 1 + tolerance % 3) for tolerance in range(4)]
+
+
+@pytest.mark.parametrize(("tolerance", "strategy", "workers"), CASES)
+def test_crawl_equals_the_reference(bench, web, tolerance, strategy, workers):
+    seed = CASES.index((tolerance, strategy, workers))
+    nodes, seeds = random_web(seed, 150)
+    max_depth = random.Random(seed).choice([5, 8, 100])
+    publish(nodes, web)
+    web.latency = 0.01 * (workers - 1)  # long enough for every worker to take part
+    expected = Reference(nodes, seeds, tolerance, max_depth).result()
+
+    summary = bench.crawl(*seeds, tolerance=tolerance, strategy=strategy, workers=workers, max_depth=max_depth)
+
+    assert summary.ending == "complete"
+    assert stored(bench) == expected
+    assert summary.pages == len(expected["pages"]), "a page was fetched that no followed link leads to"
+    assert len(web.requested()) == len(set(web.requested()))
+
+
+def test_the_random_webs_hold_what_they_should_test():
+    results = [Reference(*random_web(seed, 150), 3, 100).result() for seed in range(8)]
+    assert min(len(result["pages"]) for result in results) > 50
+    assert {hops for result in results for *_, hops in result["rpag"]} >= {1, 2, 3, 4}
+    assert {level for result in results for _, level in result["irre_table"]} == {1, 2, 3, 4}
+
+
+@pytest.mark.parametrize("seed", [100, 101])
+def test_changed_limits_and_seeds_give_what_a_fresh_crawl_would(bench, web, seed):
+    nodes, seeds = random_web(seed, 150)
+    publish(nodes, web)
+    for some, tolerance, max_depth in [(seeds, 1, 4), (seeds, 3, 100), (seeds[:1], 0, 100), (seeds[1:], 2, 6)]:
+        expected = Reference(nodes, some, tolerance, max_depth, web.requested()).result()
+        bench.crawl(*some, tolerance=tolerance, max_depth=max_depth)
+        assert stored(bench) == expected
+    assert len(web.requested()) == len(set(web.requested()))
