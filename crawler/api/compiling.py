@@ -31,7 +31,8 @@ def compile_file(path: Path, out: Path) -> Rows:
 
 
 def compile_project(folder: Path, settings: Settings, out: Path | None) -> Rows:
-    jobs: dict[Path, tuple[Path, Path]] = {}
+    jobs: dict[tuple[Path, Path], Path] = {}
+    sources: dict[Path, Path] = {}
     for name, domain in settings.domains.items():
         if not domain.ontology:
             continue
@@ -46,14 +47,14 @@ def compile_project(folder: Path, settings: Settings, out: Path | None) -> Rows:
             key, unnamed = ("syntable", syntable) if domain.weights else ("weights", weights)
             line = f'{key} = "{os.path.relpath(unnamed, folder)}"'
             warn(f"{unnamed.name} is not in force until [domains.{name}] has the line {line}.")
-        if jobs.setdefault(weights, (ontology, syntable))[0] != ontology:
-            raise InputError(
-                f"{weights}: two ontologies would compile into this file. Give each domain its own weights."
-            )
+        jobs[weights, syntable] = ontology
+        for table in (weights, syntable):
+            if sources.setdefault(table, ontology) != ontology:
+                raise InputError(f"{table}: two ontologies would compile into this file. Give each domain its own.")
     if not jobs:
         raise InputError(f"{folder / FILE_NAME}: no domain names an ontology. Add one, or give a file to compile.")
     # Every ontology is read before any table is written, so that a bad one changes nothing.
-    compiled = [(compile_tables(ontology, warn), weights, syntable) for weights, (ontology, syntable) in jobs.items()]
+    compiled = [(compile_tables(ontology, warn), weights, syntable) for (weights, syntable), ontology in jobs.items()]
     return _report([write_tables(*job, warn) for job in compiled])
 
 

@@ -1,6 +1,8 @@
 """Reads the files that users save, and writes files whole or not at all."""
 
+import logging
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from crawler.core.errors import InputError
 MAX_FILE_BYTES = 200 * 1024 * 1024
 
 # What editors and spreadsheets write, likeliest first. Guessing among all code pages misreads short files.
-_SAVED_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+_SAVED_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
 _OFFICE_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -37,8 +39,17 @@ def decode_saved(data: bytes, path: Path, kind: str) -> str:
         raise InputError(f"{path}: this {kind} is an office document or archive. Save it as CSV or plain text.")
     readings = charset_normalizer.from_bytes(data, cp_isolation=_SAVED_ENCODINGS, threshold=1.0)
     best = min(readings, key=_implausibility, default=None)
-    if best is None or "\0" in (text := str(best)):
+    if best is None:
         raise InputError(f"{path}: this {kind} is not text in a known encoding. Save it as UTF-8.")
+    text = str(best)
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}, line {line}: this {kind} holds a NUL, which is not text. Save it as plain UTF-8.")
+    if not any(name.startswith("utf") for name in best.could_be_from_charset):
+        word = next((word for word in re.split(r"[\s,;<>]", text) if not word.isascii()), "")
+        logging.getLogger("crawler").warning(
+            f"{path}: the encoding of this {kind} is a guess. If {word[:40]!r} is wrong, save it as UTF-8."
+        )
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 

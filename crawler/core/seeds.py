@@ -1,12 +1,14 @@
 """Seed lists: text with a URL on each line, or CSV with a column of them."""
 
+import logging
+import os
 import re
 from pathlib import Path
 
 from crawler.core import urls
 from crawler.core.errors import InputError
 from crawler.core.files import read_text
-from crawler.core.sheets import find_sheet
+from crawler.core.sheets import CODE_FENCE, Row, Sheet, find_sheet
 
 _URL_COLUMNS = ("url", "seed", "link", "address")
 _NEXT_URL = re.compile(r"""[\s,;|]+["'<]?(?=https?://)""", re.IGNORECASE)
@@ -16,8 +18,10 @@ def read_seeds(entry: str, folder: Path, place: str) -> list[str]:
     """The URLs behind one entry of a `seeds` setting, which `place` names in messages."""
     if "://" in entry:
         return [_seed(entry, place)]
+    if not entry.strip() or re.search(r"[\x00-\x1f]", entry):
+        raise InputError(f"{place}: {entry!r} is neither a file nor a web address. In a path, write / for \\.")
     path = project_path(folder, entry)
-    if not path.exists() and (url := urls.unmistakable(entry)):
+    if not os.path.exists(path) and (url := urls.unmistakable(entry)):  # noqa: PTH110 (Path.exists fails on long names)
         return [url]
     return read_seed_list(path)
 
@@ -29,31 +33,66 @@ def project_path(folder: Path, name: str) -> Path:
 
 
 def read_seed_list(path: Path) -> list[str]:
-    text = read_text(path, "seed list")
-    for column in _URL_COLUMNS:
-        if sheet := find_sheet(text, path, [column]):
-            cells = [(row.line, _whole_cell(row.cells[column], row.overflow, sheet.delimiter)) for row in sheet.rows]
-            if not any("://" in line for line in text.split("\n")[: min((line for line, _ in cells), default=1) - 1]):
-                return [_seed(cell, f"{path}, line {line}") for line, cell in cells if cell]
-    seeds = []
-    for number, line in enumerate(text.split("\n"), start=1):
-        line = re.sub(r"(?:^|\s)#.*", "", line.replace("\u200b", "")).strip().rstrip(",;")
-        seeds += [_seed(part, f"{path}, line {number}") for part in _split(line) if part]
+    text = read_text(path, "seed list").replace("\u200b", "")
+    lines = [re.sub(r"(?:^|\s)#.*", "", line).strip() for line in text.split("\n")]
+    sheet = _find_table(text, lines, path)
+    if sheet and len(sheet.columns) > 1:
+        seeds = [url for row in sheet.rows for url in _row_seeds(row, sheet, f"{path}, line {row.line}")]
+    else:
+        first = sheet.header_line if sheet else 0
+        may_have_columns = not sheet and path.suffix.lower() == ".csv"
+        seeds = [
+            url
+            for number, line in enumerate(lines[first:], start=first + 1)
+            if not line.startswith(CODE_FENCE) and not (sheet and line == lines[first - 1])
+            for url in _line_seeds(line, f"{path}, line {number}", may_have_columns)
+        ]
+    if not seeds:
+        logging.getLogger("crawler").warning(f"{path}: this seed list has no URLs.")
     return seeds
 
 
-def _whole_cell(cell: str, overflow: list[str], delimiter: str) -> str:
-    """An unquoted URL may itself hold the delimiter."""
-    return delimiter.join([cell, *overflow])
+def _find_table(text: str, uncommented: list[str], path: Path) -> Sheet | None:
+    for column in _URL_COLUMNS:
+        if sheet := find_sheet(text, path, [column]):
+            above = uncommented[: sheet.header_line]
+            if any("://" in line or urls.unmistakable(line) for line in above):
+                continue
+            # "# url,name" heads a table, but "# Seeds, by country" is a comment.
+            fills_columns = all(sum(map(bool, row.cells.values())) > 1 for row in sheet.rows)
+            if uncommented[sheet.header_line - 1] or (sheet.rows and fills_columns):
+                return sheet
+    return None
 
 
-def _split(line: str) -> list[str]:
-    return _NEXT_URL.split(line.partition("\t")[0])
+def _row_seeds(row: Row, sheet: Sheet, place: str) -> list[str]:
+    column = next(name for name in _URL_COLUMNS if name in sheet.columns)
+    if row.overflow and (column != sheet.columns[-1] or sheet.delimiter == "\t"):
+        raise InputError(f"{place}: this row has more cells than the header. Quote any that holds {sheet.delimiter!r}.")
+    cell = sheet.delimiter.join([row.cells[column], *row.overflow])  # an unquoted URL may itself hold the delimiter
+    return [_seed(part, place) for part in _NEXT_URL.split(cell) if part]
+
+
+def _line_seeds(line: str, place: str, may_have_columns: bool) -> list[str]:
+    first, *cells = line.split("\t")
+    seeds = []
+    for cell in [first, *(cell for cell in cells if "://" in cell)]:
+        for part in filter(None, _NEXT_URL.split(cell.strip().rstrip(",;"))):
+            seeds.append(_seed(part, place))
+            if re.fullmatch(r'"[^"]*"', part):
+                continue
+            if may_have_columns and re.search("[,;]", part):
+                raise InputError(f"{place}: it is unclear where the URL ends. Add a header row with a column url.")
+            if len(part.split()) > 1:
+                raise InputError(
+                    f"{place}: it is unclear where the URL ends. Put # before a remark, or %20 for a space."
+                )
+    return seeds
 
 
 def _seed(text: str, place: str) -> str:
-    url = urls.from_typed(text)
-    if url is None:
+    url = urls.from_typed(text.strip("“”‘’"))
+    if url is None or re.search("[,;]", urls.host_of(url)):
         shown = re.sub(r"(?<=://)[^/]*@", "", text)[:80]
         raise InputError(f"{place}: '{shown}' is not a web address. Write one like https://example.org/page.")
     return url

@@ -11,6 +11,9 @@ from crawler.core.errors import InputError
 from crawler.core.files import read_text
 from crawler.core.words import tidy
 
+COMMENT = "# "
+CODE_FENCE = "```"  # left around text that was pasted from Markdown
+
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_ROWS = 30
 _SEPARATOR_HINT = re.compile(r'\A"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
@@ -29,6 +32,7 @@ class Sheet:
     columns: list[str]
     rows: list[Row]
     delimiter: str
+    header_line: int
 
 
 def read_sheet(path: Path, kind: str, required: Sequence[str]) -> Sheet:
@@ -51,7 +55,11 @@ def find_sheet(text: str, path: Path, required: Sequence[str]) -> Sheet | None:
                     raise InputError(f"{path}, line {number + 1}: two columns are named {doubled[0]}. Rename one.")
                 while not columns[-1]:
                     columns.pop()
-                return Sheet(columns, _rows(lines, number + 1, delimiter, columns, path), delimiter)
+                columns = [
+                    name if name and name not in columns[:place] else f"column {place + 1}"
+                    for place, name in enumerate(columns)
+                ]
+                return Sheet(columns, _rows(lines, number + 1, delimiter, columns, path), delimiter, number + 1)
         if number > _MAX_TITLE_ROWS:
             break
     return None
@@ -59,33 +67,40 @@ def find_sheet(text: str, path: Path, required: Sequence[str]) -> Sheet | None:
 
 def _column_name(cell: str, required: Sequence[str]) -> str:
     name = tidy(cell)
-    plain = name.lower().strip("#*: ").removesuffix("(s)").removesuffix("s")
+    plain = re.sub(r"(?:\(s\)|s|[ _]?1)$", "", name.lower().strip("#*: "))
     return plain if plain in required else name.lower() if name.lower() == "reason" else name
 
 
 def _rows(lines: list[str], first: int, delimiter: str, columns: list[str], path: Path) -> list[Row]:
-    reader = csv.reader((line + "\n" for line in lines[first:]), delimiter=delimiter, skipinitialspace=True)
+    lines = [line + "\n" for line in lines]
+    reader = csv.reader(lines[first:], delimiter=delimiter, skipinitialspace=True)
+    named_by = next(csv.reader([lines[first - 1][:10_000]], delimiter=delimiter, skipinitialspace=True))
+    header = [tidy(cell).lower() for cell in named_by if tidy(cell)]
     rows = []
     line = first + 1
     try:
         for record in reader:
-            if any(delimiter in cell.partition("\n")[2] for cell in record[:1] + record[-1:]) and (
-                "\n".join(lines[line - 1 : first + reader.line_num]).count('"') % 2
-            ):
-                raise csv.Error("a quotation mark is never closed")
-            cells = [_unguard(tidy(cell.replace("\n", " "))) for cell in record]
-            is_header_again = [_column_name(cell, columns) for cell in cells[: len(columns)]] == columns
-            if any(cells) and not is_header_again and not cells[0].startswith("# "):
+            if first + reader.line_num > line:  # a stray quotation mark would swallow the rows below it
+                spanned = lines[line - 1 : first + reader.line_num]
+                next(csv.reader(spanned, delimiter=delimiter, skipinitialspace=True, strict=True))
+            cells = [tidy(cell) for cell in record]
+            is_header_again = [cell.lower() for cell in cells if cell] == header
+            if any(cells) and not is_header_again and not _is_comment(cells):
+                cells = [_unguard(cell) for cell in cells]
                 named = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
                 rows.append(Row(line, named, [cell for cell in cells[len(columns) :] if cell]))
             line = first + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {line}: {error}. Check the quotation marks in this row.") from None
+    except csv.Error:
+        raise InputError(f"{path}, line {line}: a quotation mark is never closed. Close or delete it.") from None
     return rows
 
 
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith(COMMENT) or (cells[0].startswith(("#", CODE_FENCE)) and not any(cells[1:]))
+
+
 def _unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith((*_FORMULA_STARTS, COMMENT)) else cell
 
 
 def _guard(cell: object) -> object:

@@ -3,23 +3,28 @@
 import functools
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from crawler.core.errors import InputError
 from crawler.core.records import Synonym, Term
-from crawler.core.sheets import Row, Sheet, read_sheet, to_csv
+from crawler.core.sheets import COMMENT, Row, Sheet, read_sheet, to_csv
 from crawler.core.words import all_in_capitals, term_pattern
 
 MAX_TERM_LENGTH = 200
 MAX_WEIGHT = 1e9
 
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECASE)
-_SYNONYM_SEPARATOR = re.compile(r"[;|]|,(?!\d{3})")
+_GROUPED_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[,. '’])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?")
+_TWO_WAY_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|N/A|ERROR!)")
+_SYNONYM_SEPARATOR = re.compile(r"[;|]|(?<!\d),|,(?!\d)")  # not the comma of 1,2-ethanediol
+_SYNONYM_COLUMN = re.compile(r"synonym(?:[ _]?\d+)?", re.IGNORECASE)
 _WEIGHT_COLUMNS = ("term", "weight", "reason")
 
 Warn = Callable[[str], None]
-Notes = Mapping[str, Mapping[str, str]]  # by term, the cells of the columns that a curator added
+Cells = Mapping[str, str]  # by column name
 
 
 def term_key(term: str, *, case_counts: bool = True) -> str:
@@ -47,9 +52,16 @@ def read_weights(path: Path, warn: Warn) -> tuple[Term, ...]:
     sheet = read_sheet(path, "weight table", ["term", "weight"])
     case_counts = not all_in_capitals([row.cells["term"] for row in sheet.rows])
     terms: dict[str, tuple[Term, int]] = {}
+    has_decimal_commas = any(re.fullmatch(r"-?(?:0,\d+|\d+,\d\d?)", row.cells["weight"]) for row in sheet.rows)
+    above: list[float] = []
     for row in sheet.rows:
         place = f"{path}, line {row.line}"
-        term = Term(_checked_term(row.cells["term"], place), _weight(row, sheet, place), row.cells.get("reason", ""))
+        name = _checked_term(row.cells["term"], place)
+        term = Term(name, _weight(row, sheet, place, has_decimal_commas), row.cells.get("reason", ""))
+        if row is sheet.rows[-1] and _is_total(term, above):
+            warn(f"{place}: '{name}' is the sum of the weights above it, so it is not read as a term.")
+            break
+        above.append(term.weight)
         key = term_key(term.term, case_counts=case_counts)
         earlier, line = terms.setdefault(key, (term, row.line))
         if earlier.weight == term.weight:
@@ -64,7 +76,14 @@ def read_weights(path: Path, warn: Warn) -> tuple[Term, ...]:
     return tuple(term for term, _ in terms.values())
 
 
+def _is_total(last: Term, above: list[float]) -> bool:
+    is_named_so = last.term.lower().rstrip(":") in ("total", "totals", "grand total", "sum")
+    return is_named_so and len(above) > 2 and math.isclose(last.weight, math.fsum(above), rel_tol=1e-3)
+
+
 def _checked_term(text: str, place: str) -> str:
+    if _SPREADSHEET_ERROR.fullmatch(text):
+        raise InputError(f"{place}: '{text}' is a spreadsheet's error, not a term. Type the term again.")
     if len(text) > MAX_TERM_LENGTH:
         raise InputError(f"{place}: '{text[:40]}…' is over {MAX_TERM_LENGTH} characters. Shorten it.")
     if not term_key(text):
@@ -72,43 +91,72 @@ def _checked_term(text: str, place: str) -> str:
     return text
 
 
-def _weight(row: Row, sheet: Sheet, place: str) -> float:
+def _weight(row: Row, sheet: Sheet, place: str, has_decimal_commas: bool) -> float:
     term, cell = row.cells["term"], row.cells["weight"]
-    after = [*list(row.cells.values())[list(row.cells).index("weight") + 1 :], *row.overflow]
-    if sheet.delimiter == "," and row.overflow and after[0].isdigit() and cell.lstrip("+-").isdigit():
+    following = sheet.columns[sheet.columns.index("weight") + 1 :]
+    after = [*(row.cells[name] for name in following), *row.overflow]
+    is_out_of_step = row.overflow or following[:1] == ["reason"]
+    if sheet.delimiter == "," and is_out_of_step and after[0].isdigit() and cell.lstrip("+-").isdigit():
         raise InputError(f"{place}: the weight of '{term}' is split by a comma. Write it as {cell}.{after[0]}.")
-    text = cell.replace("−", "-").replace("–", "-").removeprefix("'")
+    return parse_weight(cell, term, place, has_decimal_commas=has_decimal_commas)
+
+
+def parse_weight(cell: str, term: str, place: str, *, has_decimal_commas: bool = False) -> float:
+    """A number as people and spreadsheets of any country write it, unless it has two readings."""
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-").strip().removeprefix("'")
+    text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)  # accountants' negatives
     is_percentage = text.endswith("%")
     text = text.removesuffix("%").strip()
+    if two_way := _TWO_WAY_NUMBER.fullmatch(text):
+        decimal_mark = "," if has_decimal_commas else "."
+        if two_way[1] != decimal_mark:
+            readings = f"{text.replace(two_way[1], '')} or {text.replace(two_way[1], decimal_mark)}"
+            raise InputError(f"{place}: the weight '{cell}' of '{term}' can be read in two ways. Write {readings}.")
+    elif grouped := _GROUPED_NUMBER.fullmatch(text):
+        text = text.replace(grouped["mark"], "")
     if not _NUMBER.fullmatch(text):
-        problem = f"the weight '{cell}', which is not a number" if cell else "no weight"
+        problem = f"the weight '{cell[:40]}', which is not a number" if cell else "no weight"
         raise InputError(f"{place}: '{term}' has {problem}. Write a number such as 0.8.")
-    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
-        readings = f"{text.replace(',', '')} or {text.replace(',', '.')}"
-        raise InputError(f"{place}: the weight '{cell}' of '{term}' can be read in two ways. Write {readings}.")
     weight = float(text.replace(",", "."))
-    if not math.isfinite(weight) or abs(weight) > MAX_WEIGHT:
+    if abs(weight) > MAX_WEIGHT:
         raise InputError(f"{place}: the weight of '{term}' is too large. Keep weights within ±{MAX_WEIGHT:,.0f}.")
     return round(weight / 100, 12) if is_percentage else weight
 
 
-def read_notes(path: Path) -> Notes:
-    rows = read_sheet(path, "weight table", ["term", "weight"]).rows
-    return {
-        row.cells["term"]: {name: cell for name, cell in row.cells.items() if name and name not in _WEIGHT_COLUMNS}
-        for row in rows
-    }
-
-
 def read_synonyms(path: Path) -> tuple[Synonym, ...]:
-    synonyms = []
-    for row in read_sheet(path, "syntable", ["term", "synonym"]).rows:
+    return tuple(read_synonym_notes(path))
+
+
+def read_synonym_notes(path: Path) -> dict[Synonym, dict[str, str]]:
+    """Each synonym, with the cells of the columns that a curator added."""
+    sheet = read_sheet(path, "syntable", ["term", "synonym"])
+    columns = list(filter(_SYNONYM_COLUMN.fullmatch, sheet.columns))
+    synonyms: dict[Synonym, dict[str, str]] = {}
+    for row in sheet.rows:
         place = f"{path}, line {row.line}"
         term = _checked_term(row.cells["term"], place)
-        for cell in (row.cells["synonym"], *row.overflow):
-            names = filter(term_key, map(str.strip, _SYNONYM_SEPARATOR.split(cell)))
-            synonyms += [Synonym(term, _checked_term(name, place)) for name in names]
-    return tuple(dict.fromkeys(synonyms))
+        if not row.cells["synonym"] and re.search("[,;|]", term):
+            raise InputError(f"{place}: '{term}' is all in one cell. Put {sheet.delimiter!r} before the synonym.")
+        notes = {name: cell for name, cell in row.cells.items() if name != "term" and name not in columns}
+        cells = [row.cells[name] for name in columns]
+        if sheet.columns[-1] in columns:
+            cells += row.overflow
+        elif row.overflow:
+            raise InputError(f"{place}: this row has more cells than the header. Quote any cell that holds a list.")
+        for cell in cells:
+            for name in filter(term_key, map(str.strip, _SYNONYM_SEPARATOR.split(cell))):
+                synonyms.setdefault(Synonym(term, _checked_term(name, place)), notes)
+    return synonyms
+
+
+def read_term_notes(path: Path) -> dict[str, dict[str, str]]:
+    """By term, the cells of the columns that a curator added, with or without a heading."""
+    sheet = read_sheet(path, "weight table", ["term", "weight"])
+    notes = {}
+    for row in sheet.rows:
+        headless = {f"column {place}": cell for place, cell in enumerate(row.overflow, len(sheet.columns) + 1)}
+        notes[row.cells["term"]] = {k: cell for k, cell in row.cells.items() if k not in _WEIGHT_COLUMNS} | headless
+    return notes
 
 
 def is_one_synonym(text: str) -> bool:
@@ -116,12 +164,18 @@ def is_one_synonym(text: str) -> bool:
     return not _SYNONYM_SEPARATOR.search(text)
 
 
-def weights_csv(terms: Iterable[Term], notes: Notes | None = None) -> bytes:
-    notes = notes or {}
-    added = list(dict.fromkeys(name for cells in notes.values() for name in cells))
-    rows = [[*term, *(notes.get(term.term, {}).get(name, "") for name in added)] for term in terms]
-    return to_csv([[*_WEIGHT_COLUMNS, *added], *rows]).encode()
+def weights_csv(terms: Iterable[Term], notes: Mapping[str, Cells] | None = None) -> bytes:
+    return _csv(_WEIGHT_COLUMNS, [(term, (notes or {}).get(term.term, {})) for term in terms])
 
 
-def synonyms_csv(synonyms: Iterable[Synonym]) -> bytes:
-    return to_csv([("term", "synonym"), *synonyms]).encode()
+def synonyms_csv(synonyms: Iterable[Synonym], notes: Mapping[Synonym, Cells] | None = None) -> bytes:
+    return _csv(("term", "synonym"), [(row, (notes or {}).get(row, {})) for row in synonyms])
+
+
+def _csv(columns: Sequence[str], rows: Sequence[tuple[Term | Synonym, Cells]]) -> bytes:
+    added = list(dict.fromkeys(name for _, notes in rows for name in notes))
+    lines: list[list[object]] = [[*columns, *added]]
+    for row, notes in rows:
+        term = f"'{row.term}" if row.term.startswith(COMMENT) else row.term
+        lines.append([term, *row[1:], *(notes.get(name, "") for name in added)])
+    return to_csv(lines).encode()

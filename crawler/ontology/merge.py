@@ -35,11 +35,12 @@ def write_tables(new: Tables, weights: Path, syntable: Path, warn: Warn) -> Comp
     base = Tables(base.terms if weights.exists() else (), base.synonyms if syntable.exists() else ())
     merged = merge(base, current, new)
     # The tables go first: after a crash, an old base only makes the ontology's changes look like edits.
-    if merged.terms != current.terms:
-        notes = tables.read_notes(weights) if weights.exists() else {}
+    if _differ(merged.terms, current.terms):
+        notes = tables.read_term_notes(weights) if weights.exists() else {}
         write_whole(weights, tables.weights_csv(merged.terms, notes))
     if merged.synonyms != current.synonyms or not syntable.exists():
-        write_whole(syntable, tables.synonyms_csv(merged.synonyms))
+        synonym_notes = tables.read_synonym_notes(syntable) if syntable.exists() else {}
+        write_whole(syntable, tables.synonyms_csv(merged.synonyms, synonym_notes))
     for path, data in [(weights, tables.weights_csv(new.terms)), (syntable, tables.synonyms_csv(new.synonyms))]:
         if not base_of(path).exists() or read_bytes(base_of(path), "table") != data:
             write_whole(base_of(path), data)
@@ -57,6 +58,13 @@ def write_tables(new: Tables, weights: Path, syntable: Path, warn: Warn) -> Comp
         reweighted=sum(before[key] != after[key] for key in before.keys() & after.keys()),
         edits_kept=sum(after.get(key) != compiled.get(key) for key in after.keys() | compiled.keys())
         + len(_pairs(merged).keys() ^ {pair for pair in _pairs(new) if pair[0] in after}),
+    )
+
+
+def _differ(merged: tuple[Term, ...], current: tuple[Term, ...]) -> bool:
+    """Reasons that the curator cleared are no cause to rewrite a file."""
+    return len(merged) != len(current) or any(
+        old not in (new, new._replace(reason="")) for new, old in zip(merged, current, strict=True)
     )
 
 
