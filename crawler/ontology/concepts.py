@@ -1,7 +1,8 @@
 """The concepts in an RDF graph: classes, individuals and SKOS concepts, with their names and hierarchy."""
 
-import math
+import contextlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from rdflib import OWL, RDF, RDFS, SKOS, Graph, Literal, Namespace, URIRef
 from rdflib.term import Node
 
 from crawler.core.errors import InputError
-from crawler.core.tables import MAX_WEIGHT, Warn
+from crawler.core.tables import Warn, parse_weight
 from crawler.ontology import labels
 
 _SKOS_XL = Namespace("http://www.w3.org/2008/05/skos-xl#")
@@ -76,10 +77,11 @@ class _Reader:
         self._labels_are_identifiers = not any(" " in label for label in plain_labels) and (
             3 * sum(map(labels.is_camel_case, plain_labels)) >= len(plain_labels)
         )
-        tags = [label.language for node in self.nodes for label in self._literals(node, _LABEL_PROPERTIES)]
-        foreign = [_language(tag) for tag in tags if _language(tag) not in ("en", "")]
-        # An ontology with no English label at all is read in its own language.
-        self._language = max(sorted(set(foreign)), key=foreign.count) if foreign and len(foreign) == len(tags) else "en"
+        self._language = _main_language(
+            Counter(
+                _language(label.language) for node in self.nodes for label in self._literals(node, _LABEL_PROPERTIES)
+            )
+        )
 
     def _concept_nodes(self) -> list[URIRef]:
         graph = self._graph
@@ -139,24 +141,23 @@ class _Reader:
         # "A is a B that ..." puts A under B.
         for definition in [*graph.objects(node, OWL.equivalentClass), *graph.objects(node, RDFS.subClassOf)]:
             for parts in graph.objects(definition, OWL.intersectionOf):
-                above += graph.items(parts)
+                with contextlib.suppress(ValueError):  # a list that loops
+                    above += graph.items(parts)
         return frozenset(str(parent) for parent in above if isinstance(parent, URIRef) and parent != node)
 
     def weight(self, node: URIRef) -> float | None:
-        weights = set()
-        for value in self._literals(node, self._weight_properties):
-            try:
-                weight = float(str(value).replace(",", "."))
-            except ValueError:
-                weight = math.nan
-            if not abs(weight) <= MAX_WEIGHT:
-                raise InputError(
-                    f"{self._path}: the weight '{value}' of {node} is not a usable number. Write one like 0.8."
-                )
-            weights.add(weight)
+        values = self._literals(node, self._weight_properties)
+        weights = {parse_weight(str(value), str(node), str(self._path)) for value in values}
         if len(weights) > 1:
             raise InputError(f"{self._path}: {node} has {len(weights)} different weights. Keep one.")
         return weights.pop() if weights else None
+
+
+def _main_language(labels_by_language: Counter[str]) -> str:
+    """English, unless another language has over four times as many labels."""
+    english = labels_by_language["en"] + labels_by_language[""]
+    commonest = max(sorted(labels_by_language), key=labels_by_language.__getitem__, default="en")
+    return commonest if labels_by_language[commonest] > 4 * english else "en"
 
 
 def _language(tag: str | None) -> str:

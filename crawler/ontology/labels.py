@@ -33,7 +33,8 @@ def _split(name: str) -> str:
 
 def names(label: str, *, is_identifier: bool = False) -> list[str]:
     """The name in a label, then the acronym that it brackets, if any. Other brackets only qualify the name."""
-    label = tidy(label)
+    # Java tools escape a character beyond U+FFFF as two halves, which rdflib leaves apart.
+    label = tidy(label.encode("utf-16", "surrogatepass").decode("utf-16", "ignore"))
     if is_identifier or ("_" in label and " " not in label):
         label = _split(_CODE_PREFIX.sub("", label))
     bracketed = _BRACKETED.fullmatch(label)

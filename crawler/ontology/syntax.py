@@ -22,14 +22,14 @@ _BASE = "http://ontology.invalid/ontology"
 _SAVE_AS = "Save it as RDF/XML, OWL/XML or Turtle (in Protégé: File, Save as)."
 
 _XML_START = re.compile(r"<[?!]|<[\w.:-]+\s")
-_XML_DECLARATION = re.compile(r"\A<\?xml[^>]*\?>")
+_XML_DECLARATION = re.compile(r"\A\s*<\?xml\s[^>]*\?>")
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf-)([\w-]+)""", re.IGNORECASE)
+_WEB_PAGE = re.compile(r"(?:<\?xml[^>]*>\s*)?<(?:!doctype )?html\b", re.IGNORECASE)
 _OTHER_SYNTAXES = {
-    "a web page, not an ontology. Download the raw file instead.": r"(?is)\A(?:<\?xml.*?\?>\s*)?<(?:!doctype )?html\b",
-    f"in OWL functional syntax. {_SAVE_AS}": r"(?m)^(?:Prefix|Ontology)\s*\(",
-    f"in Manchester syntax. {_SAVE_AS}": r"(?m)^(?:Prefix|Ontology): ",
-    f"in OBO format. {_SAVE_AS}": r"(?m)^(?:format-version:|\[Term\])",
-    f"JSON. {_SAVE_AS}": r"\A\[?\s*\{",
+    "in OWL functional syntax": r"(?m)^(?:Prefix|Ontology)\s*\(",
+    "in Manchester syntax": r"(?m)^(?:Prefix|Ontology): ",
+    "in OBO format": r"(?m)^(?:format-version:|\[Term\])",
+    "JSON": r"\A\[?\s*\{",
 }
 _NAMING_AXIOMS = frozenset(
     f"{{{OWL}}}{tag}"
@@ -51,13 +51,19 @@ def read_graph(path: Path) -> Graph:
     start = text.lstrip()
     if not start:
         raise InputError(f"{path}: this ontology file is empty. Save the ontology again.")
-    for verdict, pattern in _OTHER_SYNTAXES.items():
-        if re.search(pattern, start[:5_000]) and ("web page" in verdict or not _XML_START.match(start)):
-            raise InputError(f"{path}: this file is {verdict}")
+    if _WEB_PAGE.match(start):
+        raise InputError(f"{path}: this file is a web page, not an ontology. Download the raw file instead.")
     with _library_chatter_hidden():
         if _XML_START.match(start):
-            return _read_xml(_XML_DECLARATION.sub("", start), path)
-        return _parse(text, "turtle", "Turtle", path)
+            # The text is already decoded, so the declaration goes; its line breaks stay, for the messages.
+            return _read_xml(_XML_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text), path)
+        try:
+            return _parse(text, "turtle", "Turtle", path)
+        except InputError:
+            for syntax, pattern in _OTHER_SYNTAXES.items():
+                if re.search(pattern, start):
+                    raise InputError(f"{path}: this file is {syntax}. {_SAVE_AS}") from None
+            raise
 
 
 def _decode(path: Path) -> str:
@@ -74,6 +80,8 @@ def _read_xml(text: str, path: Path) -> Graph:
         root = ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
         problem = expat.ErrorString(error.code)
+        if problem == expat.errors.XML_ERROR_UNDEFINED_ENTITY:
+            problem += " (external entities are not read)"
         raise InputError(f"{path}, line {error.position[0]}: this is not valid XML: {problem}. {_SAVE_AS}") from None
     if root.tag == f"{{{OWL}}}Ontology" and f"{{{RDF}}}about" not in root.attrib:
         return _read_owl_xml(root, path)
@@ -90,7 +98,8 @@ def _parse(text: str, rdflib_format: str, syntax: str, path: Path) -> Graph:
         place, problem = f", line {error.getLineNumber()}", error.getMessage()
     except Exception as error:  # rdflib's parsers also fail with IndexError, AssertionError and more
         located = re.match(r".*?:(\d+):\d+: (.*)", str(error))
-        place, problem = (f", line {located[1]}", located[2]) if located else ("", "it is cut off or garbled")
+        unlocated = str(error).rstrip("!") if "language tag" in str(error) else "it is cut off or garbled"
+        place, problem = (f", line {located[1]}", located[2]) if located else ("", unlocated)
     raise InputError(f"{path}{place}: this is not valid {syntax}: {problem}. {_SAVE_AS}")
 
 
@@ -100,7 +109,13 @@ def _read_owl_xml(root: ElementTree.Element, path: Path) -> Graph:
     # owlready2 trips over rules, keys and an ontology with no name; the compiler needs none of them.
     root.set("ontologyIRI", root.get("ontologyIRI") or _BASE)
     base = root.get("{http://www.w3.org/XML/1998/namespace}base") or root.attrib["ontologyIRI"]
-    prefixes = {"": base, "owl": str(OWL), "rdf": str(RDF), "rdfs": str(RDFS), "xsd": str(XSD)}
+    prefixes = {
+        "": base if base.endswith(("#", "/")) else f"{base}#",
+        "owl": str(OWL),
+        "rdf": str(RDF),
+        "rdfs": str(RDFS),
+        "xsd": str(XSD),
+    }
     defaults = [ElementTree.Element(f"{{{OWL}}}Prefix", name=name, IRI=iri) for name, iri in prefixes.items()]
     root[:] = [*defaults, *(axiom for axiom in root if axiom.tag in _NAMING_AXIOMS)]
     for axiom in root:
@@ -121,7 +136,9 @@ def _read_owl_xml(root: ElementTree.Element, path: Path) -> Graph:
     try:
         owlxml_2_ntriples.parse(io.BytesIO(ElementTree.tostring(root)), add_link, add_value)
     except OwlReadyOntologyParsingError as error:
-        raise InputError(f"{path}: this is not valid OWL/XML: {error.__cause__!r}. {_SAVE_AS}") from None
+        cause = error.__cause__
+        problem = f"{cause} is missing or not declared" if isinstance(cause, KeyError) else "an axiom is incomplete"
+        raise InputError(f"{path}: this is not valid OWL/XML: {problem}. {_SAVE_AS}") from None
     return graph
 
 
