@@ -3,17 +3,20 @@
 import json
 import statistics
 import tomllib
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.common import DATA, load_test_web
-from crawler.core.records import Domain, Tables, Term
+from crawler.core.records import Domain, Scoring, Tables, Term
 from crawler.core.tables import read_weights
 from crawler.scoring import balanced
 from crawler.scoring.scorer import Scorer
 from crawler.web.html import read_html
 
 GRADES = {"strong": 0.9, "medium": 0.5, "weak": 0.1}
+
+Topics = dict[str, tuple[list[str], Tables]]  # by name, the subject prefixes that are on topic, and the tables
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Result:
         return sorted(self.rel_vals, reverse=True)[: 3 * sum(self.labels)]
 
 
-def four_topics() -> dict[str, tuple[list[str], Tables]]:
+def four_topics() -> Topics:
     folder = DATA / "testweb" / "topics"
     topics = json.loads((folder / "topics.json").read_text())
     return {
@@ -40,7 +43,7 @@ def four_topics() -> dict[str, tuple[list[str], Tables]]:
     }
 
 
-def more_topics() -> dict[str, tuple[list[str], Tables]]:
+def more_topics() -> Topics:
     topics = tomllib.loads(Path(__file__).with_name("more_topics.toml").read_text())
     return {
         name: (
@@ -51,13 +54,13 @@ def more_topics() -> dict[str, tuple[list[str], Tables]]:
     }
 
 
-def measure(topics: dict[str, tuple[list[str], Tables]]) -> tuple[list[Result], list[Result]]:
-    """The results of balanced scoring with its default limit, and of classic scoring."""
+def measure(topics: Topics, scorings: Sequence[Scoring] = ("balanced",)) -> list[Result]:
+    """A result for each scoring and topic, in that order. The limit is balanced scoring's default."""
     domains = [
-        Domain(name, tables, "balanced", balanced.FORMULA, balanced.default_limit(tables))
+        Domain(name, tables, scoring, balanced.FORMULA, balanced.default_limit(tables))
+        for scoring in scorings
         for name, (_, tables) in topics.items()
     ]
-    domains += [replace(domain, scoring="classic") for domain in domains]
     scorer = Scorer(domains)
     results = [Result(domain, [], []) for domain in domains]
     for page in load_test_web().schools():
@@ -66,11 +69,12 @@ def measure(topics: dict[str, tuple[list[str], Tables]]) -> tuple[list[Result], 
             prefixes = tuple(topics[result.domain.name][0])
             result.rel_vals.append(rel_val)
             result.labels.append(any(subject.startswith(prefixes) for subject in page["subjects"]))
-    return results[: len(topics)], results[len(topics) :]
+    return results
 
 
-def report(topics: dict[str, tuple[list[str], Tables]]) -> None:
-    results, classic = measure(topics)
+def report(topics: Topics) -> None:
+    both = measure(topics, ["balanced", "classic"])
+    results, classic = both[: len(topics)], both[len(topics) :]
     one_limit = max(classic[0].limits_worth_trying(), key=lambda limit: sum(each.f1(limit) for each in classic))
     rows = [
         (each.f1(each.domain.rel_lmt), max(map(each.f1, each.limits_worth_trying())), peer.f1(one_limit))

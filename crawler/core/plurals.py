@@ -20,9 +20,12 @@ _IRREGULAR = dict(
     parentheses:parenthesis prognoses:prognosis syntheses:synthesis prostheses:prosthesis neuroses:neurosis
     metastases:metastasis psychoses:psychosis plateaux:plateau bureaux:bureau chateaux:chateau
     quizzes:quiz goes:go buses:bus busses:bus gases:gas gasses:gas lenses:lens biases:bias aliases:alias
-    atlases:atlas canvases:canvas
+    atlases:atlas canvases:canvas ads:ad ids:id ins:in ons:on ops:op ups:up cds:cd pcs:pc tvs:tv
     """.split()  # noqa: SIM905
 )
+
+# These also end compounds: bookshelves, schoolchildren, cyanobacteria.
+_IRREGULAR_ENDINGS = ("children", "feet", "teeth", "knives", "shelves", "wives", "wolves", "bacteria", "nuclei")
 
 # Words that look plural, and whose "singular" is another word.
 _NOT_PLURAL = frozenset(
@@ -43,6 +46,9 @@ def singular(word: str) -> str:
         return _IRREGULAR[word]
     if word in _NOT_PLURAL:
         return word
+    if word.endswith(_IRREGULAR_ENDINGS):
+        ending = next(filter(word.endswith, _IRREGULAR_ENDINGS))
+        return word.removesuffix(ending) + _IRREGULAR[ending]
     if word.endswith("men"):
         return word[:-3] + "man"
     if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is")):
@@ -66,8 +72,8 @@ def keys(word: str) -> list[str]:
         others = [word[:-1]] if word.endswith(("ies", "ches", "oes", "xes", "sses")) else []
         if word.endswith(("uses", "ises")) and len(word) > 6:
             others.append(word[:-2])
-    elif word.endswith("sis"):
-        others = [singular(word[:-2] + "es")] if len(word) > 5 else []
+    elif word.endswith(("sis", "xis")):
+        others = [singular(word[:-2] + "es")] if len(word) > 5 or word == "axis" else []  # "basis" is not "base"
     elif word.endswith(("us", "is")):
         others = [singular(word + "es")] if len(word) > 3 else []
         if word in _PLURALS_IN_US_AND_IS:

@@ -39,7 +39,8 @@ def default_limit(tables: Tables) -> float:
     weights = sorted((term.weight for term in terms), reverse=True)
     ordinary = Commonness(term.term for term in terms)
     reach = math.fsum(
-        term.weight * math.sqrt(ordinary.frequency(term.term, _PHRASE_RARITY) / _TYPICAL_TERM_FREQUENCY) for term in terms
+        term.weight * math.sqrt(ordinary.frequency(term.term, _PHRASE_RARITY) / _TYPICAL_TERM_FREQUENCY)
+        for term in terms
     )
     reach = max(reach, 0.15 * math.fsum(weights[:40]))  # for tables of words that no frequency list has
     scale = math.fsum(weights[:5]) / len(weights[:5])
