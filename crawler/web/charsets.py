@@ -20,6 +20,9 @@ _MARKUP = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([^\s/=]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_WESTERN_SIGNS = re.compile(
+    rb"(?:[\0-\x7f]*+[\x80\x85\x91-\x97\x99\xa0\xa3\xa9\xae\xb0\xb7](?![\x80-\xff]))*+[\0-\x7f]*+"
+)
 _XML_ENCODING = re.compile(r"""\s*<\?xml[^>]*encoding\s*=\s*["']([^"']+)""")
 
 
@@ -78,12 +81,14 @@ def _detect(body: bytes) -> tuple[str, str]:
     bad = text.count("\ufffd") - body.count(b"\xef\xbf\xbd") if "\ufffd" in text else 0
     if not bad or len(body) - len(text) > 4 * bad:  # mostly valid multi-byte sequences: UTF-8 with a few bad bytes
         return text, "utf-8"
+    if _WESTERN_SIGNS.fullmatch(body):  # English, in which a detector would take a pound sign for Japanese
+        return body.decode("cp1252"), "cp1252"
     import charset_normalizer
 
     first = _NOT_ASCII.search(body)
     start = max(0, first.start() - 200) if first else 0
     runs = re.split(rb"[<>\n]", body[start : start + 8 * _SAMPLE_BYTES])
-    sample = b" ".join(run for run in runs if not run.isascii())
+    sample = b" ".join(run for run in dict.fromkeys(runs) if not run.isascii())
     if len(sample) > _SAMPLE_BYTES:  # a cut within a character would rule out the right answer
         sample = sample[:_SAMPLE_BYTES].rpartition(b" ")[0] or sample[:_SAMPLE_BYTES]
     readings = charset_normalizer.from_bytes(sample, cp_isolation=_DETECTABLE, preemptive_behaviour=False)

@@ -12,26 +12,27 @@ MIN_WORDS = 50
 
 _MAX_CHARACTERS = 1_000_000
 _SHINGLE_BYTES = 16  # from the start of each word: about three words
-_FOLD = bytes.maketrans(b"\nABCDEFGHIJKLMNOPQRSTUVWXYZ", b" abcdefghijklmnopqrstuvwxyz")
+_SMALL_LETTERS = 0x2020_2020_2020_2020  # the bit that tells the case of an ASCII letter
 
 
 def fingerprint(document: Document) -> int | None:
     """A signed 64-bit number for the text outside the boilerplate; None if there is too little to judge."""
     import numpy as np  # slow to load, and most commands never get here
 
-    text = document.text
-    if document.boilerplate:
-        text = " ".join([line for number, line in enumerate(text.split("\n")) if number not in document.boilerplate])
-    data = b" " + text[:_MAX_CHARACTERS].encode().translate(_FOLD) + bytes(_SHINGLE_BYTES)
+    lines = document.text[:_MAX_CHARACTERS].split("\n")
+    for number in sorted(document.boilerplate, reverse=True):
+        del lines[number : number + 1]
+    data = " ".join(["", *lines]).encode() + bytes(_SHINGLE_BYTES)
     octets = np.frombuffer(data, np.uint8)
     # In scripts without spaces, whose characters have these first bytes, each character starts a word.
-    starts = np.flatnonzero((octets == 0x20) | (octets >= 0xE0))
+    starts = ((octets == 0x20) | (octets >= 0xE0)).nonzero()[0]
     if len(starts) < MIN_WORDS:
         return None
-    eights = np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))
-    hashes = eights[starts] * np.uint64(0x9E3779B97F4A7C15)
+    windows = np.ndarray((len(data) - _SHINGLE_BYTES + 1,), f"V{_SHINGLE_BYTES}", data, strides=(1,))
+    halves = windows[starts].view("<u8") | np.uint64(_SMALL_LETTERS)
+    hashes = halves[::2] * np.uint64(0x9E3779B97F4A7C15)
     hashes ^= hashes >> np.uint64(32)
-    hashes += eights[starts + 8]
+    hashes += halves[1::2]
     for odd in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         hashes *= np.uint64(odd)
         hashes ^= hashes >> np.uint64(31)

@@ -31,6 +31,7 @@ _INVISIBLE = frozenset(
 )
 _LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 _HEAD_TAGS = frozenset(["title", "base", "meta", "html", "noscript", "noframes"])
+_NOTED_TAGS = _BLOCKS | _INVISIBLE | _HEAD_TAGS | _LINK_ATTRIBUTES.keys()
 _TITLE_PARENTS = _BLOCKS - {"svg"} | {"head", "body"}
 
 _FURNITURE_TAGS = frozenset(["nav", "aside", "footer", "header", "menu", "select", "button", "dialog"])
@@ -101,9 +102,13 @@ class _Walk:
 
     def visit(self, tree: LexborHTMLParser) -> None:
         invisible = []
+        hidden = {node.mem_id for node in tree.css("[hidden]")}
         wrappers: set[int] | None = None
         for node in tree.root.traverse() if tree.root is not None else ():
-            tag, attributes = node.tag, node.attributes
+            tag = node.tag
+            if tag not in _NOTED_TAGS and not (hidden and node.mem_id in hidden):
+                continue  # half of all elements, whose attributes are costly to fetch
+            attributes = node.attributes
             if tag in _HEAD_TAGS:
                 self._read_head(node, tag, attributes)
             elif tag in _LINK_ATTRIBUTES and (reference := attributes.get(_LINK_ATTRIBUTES[tag])):
@@ -129,15 +134,15 @@ class _Walk:
         if tag == "html":
             self.language = self.language or attributes.get("lang") or attributes.get("xml:lang")
         elif tag in ("noscript", "noframes"):
-            if _MAY_LINK.search(content := node.text(deep=False)):
-                self.fallbacks.append(content)
+            if _MAY_LINK.search(fallback := node.text(deep=False)):
+                self.fallbacks.append(fallback)
         elif tag == "title":
             is_of_a_picture = node.parent is not None and node.parent.tag not in _TITLE_PARENTS
             if self.title is None and not is_of_a_picture:
                 self.title = node.text()
         elif tag == "base":
             self.base = self.base or attributes.get("href")
-        elif content := attributes.get("content") or "":
+        elif content := attributes.get("content"):
             header = (attributes.get("http-equiv") or "").lower()
             if (attributes.get("name") or "").strip().lower() in OUR_NAMES:
                 self.robots.append(content)
