@@ -1,0 +1,102 @@
+import asyncio
+import gzip
+
+import pytest
+
+from crawler.core.scope import Scope
+from crawler.core.settings import CrawlSettings
+from crawler.web import robots
+from crawler.web.client import FetchError, FinalFetchError
+from crawler.web.responses import LONGEST_WAIT, Response
+from crawler.web.robots import Robots
+
+RULES = b"User-agent: *\nDisallow: /x\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "allowed"),
+    [
+        (b"", True),
+        (b"<html>Not found</html>", True),
+        (b"Disallow: /", True),
+        (RULES, False),
+        (b"\xef\xbb\xbf" + RULES, False),
+        (RULES.decode().encode("utf-16"), False),
+        (RULES.replace(b"\n", b"\r"), False),
+        (b"# \xff\0\nuser agent * # all\n\nDISALOW /x # no", False),
+        (b"User-agent: OntoCrawl/1.0\nDisallow: /", False),
+        (b"User-agent: onto\nUser-agent: ontocrawler\nDisallow: /", True),
+        (RULES + b"User-agent: ontocrawl\nDisallow:", True),
+        (b"User-agent: ontocrawl\nAllow: /y\nUser-agent: b\nAllow: /\nUser-agent: ontocrawl\nDisallow: /x", False),
+        (b"User-agent: ontocrawl\nSitemap: /s\nDisclaimer: none\nUser-agent: b\nDisallow: /", False),
+        (b"User-agent: *\nCrawl-delay: 5\n\nUser-agent: badbot\nDisallow: /", True),
+        (b"User-agent: *\nDisallow: /y\x0cUser-agent: b\nDisallow: /x", False),
+        (RULES + b"Allow: /x", True),
+        (RULES + b"Allow: /", False),
+        (b"User-agent: *\nDisallow: /*.html$", True),
+        (b"User-agent: *\nDisallow: /*?a=", False),
+        (b"User-agent: *\nDisallow: /x/\xc3\xa9", False),
+        (b"User-agent: *\nDisallow: /%78/%c3%a9", False),
+    ],
+)
+def test_rules(body, allowed):
+    assert Robots(body).allows("http://a.org/x/%C3%A9.html?a=1") is allowed
+
+
+def test_many_wildcards_do_not_backtrack():
+    assert Robots(b"User-agent: *\nDisallow: /" + b"*a" * 500 + b"b").allows("http://a.org/" + "a" * 7_000)
+
+
+@pytest.mark.parametrize(
+    ("line", "seconds"),
+    [("Crawl-delay: 2.5", 2.5), ("Crawl delay: 3", 3), ("Crawl-delay: 1e9", LONGEST_WAIT)]
+    + [(f"Crawl-delay: {value}", 0) for value in ("nan", "-1", "soon", "")],
+)
+def test_crawl_delay(line, seconds):
+    assert Robots(f"User-agent: b\nCrawl-delay: 9\nUser-agent: *\n{line}".encode()).crawl_delay == seconds
+
+
+def test_sitemaps_belong_to_no_group():
+    body = b"Sitemap: http://a.org/A.xml\nUser-agent: b\nsite-map : /b.xml # c\nSitemap:\nSitemap http://a.org/A.xml"
+    assert Robots(body).sitemaps == ["http://a.org/A.xml", "/b.xml"]
+    assert Robots(RULES).sitemaps == []
+
+
+def download(*answers):
+    """Each answer is (status, headers, body); nothing is sent anywhere."""
+    queue = list(answers)
+
+    async def get(url):
+        status, headers, body = queue.pop(0)
+        return Response(url, status, tuple(headers.items()), body)
+
+    scope = Scope(CrawlSettings(deny_hosts=["denied.org"]), [], allow_private=False)
+    return asyncio.run(robots.download("http://a.org", scope, get))
+
+
+def test_five_redirects_are_followed():
+    hop = (301, {b"Location": b"/next"}, b"")
+    assert download(*[hop] * 5, (200, {b"Content-Encoding": b"gzip"}, gzip.compress(RULES))) == RULES
+    assert download(*[hop] * 6, (200, {}, RULES)) == b""
+
+
+@pytest.mark.parametrize("status", [302, 401, 403, 404])
+def test_no_file(status):
+    assert download((status, {}, RULES)) == b""
+
+
+@pytest.mark.parametrize("status", [429, 500, 503])
+def test_a_file_that_cannot_be_read(status):
+    with pytest.raises(FetchError, match=f"HTTP {status}"):
+        download((status, {}, b""))
+
+
+def test_a_redirect_obeys_the_deny_list():
+    with pytest.raises(FinalFetchError, match="deny_hosts"):
+        download((302, {b"location": b"http://denied.org/"}, b""))
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r"])
+def test_a_long_file_is_cut_between_lines(end):
+    start = b"#" * 500 * 1024 + end + RULES.replace(b"\n", end)
+    assert download((200, {}, start + b"Allow: /" + b"x" * 20_000)) == start[:-1]
