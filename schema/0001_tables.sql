@@ -48,6 +48,12 @@ CREATE TABLE _crawl (
     max_pages bigint,
     delay double precision,
     per_host integer,
+    max_repeats integer,
+    first_interval double precision,  -- between visits to a URL, in seconds
+    min_interval double precision,
+    max_interval double precision,
+    keep_versions boolean,
+    has_stale_paths boolean NOT NULL DEFAULT false,  -- a refresh has changed a page, so _path may be too hopeful
     scope text,  -- a digest of the settings that the states 'open' and 'out_of_scope' reflect
     tried bigint NOT NULL DEFAULT 0  -- URLs that count against max_pages, leased ones included
 );
@@ -60,6 +66,9 @@ CREATE TABLE _run (
     ending text CHECK (ending IN ('complete', 'partial', 'waiting', 'interrupted')),
     reason text,
     pages bigint NOT NULL DEFAULT 0,
+    revisited bigint NOT NULL DEFAULT 0,
+    changed bigint NOT NULL DEFAULT 0,
+    dead_workers integer NOT NULL DEFAULT 0,
     settings jsonb NOT NULL
 );
 
@@ -77,6 +86,8 @@ CREATE TABLE _host (
     suffix text NOT NULL,
     crawl_delay real,  -- null until a robots.txt of this host has been read
     ready_at timestamptz NOT NULL DEFAULT '-infinity',
+    rest_reason text,  -- what set ready_at, if not the delay
+    failures integer NOT NULL DEFAULT 0,  -- URLs in a row whose first attempt failed
     holders integer[] NOT NULL DEFAULT '{}',  -- a worker's id for each turn that it holds
     starting_worker integer,  -- holds a turn whose request has not left yet, so that ready_at is still unknown
     wanted_until timestamptz NOT NULL DEFAULT '-infinity'  -- a redirect in progress has first call on the next turn
@@ -87,20 +98,45 @@ CREATE TABLE _robots (
     body bytea,  -- null: it could not be read
     problem text,
     failures integer NOT NULL,
+    max_failures integer NOT NULL,  -- after these, its URLs fail
     fetched_at timestamptz NOT NULL DEFAULT now()
 );
 
+-- What site owners have asked to have removed. It outlasts a reset.
+CREATE TABLE _forgotten (
+    name text NOT NULL,  -- a URL, or a host with its subdomains
+    at timestamptz NOT NULL DEFAULT now()
+);
+
+-- Besides the states that the view urls shows: 'listed' is a sitemap or feed that was read, 'unread' one that was
+-- passed over because it was no seed, and 'trapped' a URL that the trap guard stopped.
 CREATE TABLE _url (
     id bigint PRIMARY KEY,
     host_id bigint NOT NULL,
+    next_id bigint,  -- the target of its redirect
     final_id bigint,  -- the end of its chain of redirects, as far as known
+    checked_at timestamptz,
+    digest bigint,  -- of what the last visit found, to tell whether the next finds the same
+    revisit_seconds real,  -- null until it has been revisited
     http_status smallint,
     tried boolean NOT NULL DEFAULT false,
-    state text NOT NULL CHECK (state IN ('open', 'out_of_scope', 'fetched', 'redirected', 'failed', 'skipped')),
+    state text NOT NULL CHECK (
+        state IN ('open', 'out_of_scope', 'fetched', 'listed', 'redirected', 'failed', 'skipped', 'unread', 'trapped')
+    ),
     reason text,
+    etag text,
+    last_modified text,
     url text COLLATE "C" NOT NULL
 ) WITH (fillfactor = 90);
+CREATE INDEX ON _url (next_id) WHERE next_id IS NOT NULL;
 CREATE INDEX ON _url (final_id) WHERE final_id IS NOT NULL;
+CREATE INDEX ON _url (state) WHERE state IN ('unread', 'trapped');
+
+-- The URLs in a sitemap or feed.
+CREATE TABLE _listing (
+    id bigint PRIMARY KEY,
+    link_ids bigint[] NOT NULL
+);
 
 CREATE TABLE _seed (
     id bigint PRIMARY KEY
@@ -116,7 +152,7 @@ CREATE TABLE _path (
 
 -- The frontier ------------------------------------------------------------------------------------
 
--- One row for each open URL.
+-- One row for each open URL, and for each that waits to be revisited.
 CREATE TABLE _frontier (
     id bigint PRIMARY KEY,
     host_id bigint NOT NULL,
@@ -125,10 +161,11 @@ CREATE TABLE _frontier (
     priority real NOT NULL DEFAULT 0,
     worker_id integer,
     domain_id smallint NOT NULL DEFAULT 0,  -- the domain for whose sake it is fetched
-    urgency smallint NOT NULL DEFAULT 0,  -- 1: a seed or a redirect's target; 2: a retry
+    urgency smallint NOT NULL DEFAULT 0,  -- 1: a seed or a redirect's target; 2: a retry or a revisit, which cost no budget
     attempts smallint NOT NULL DEFAULT 0,
     redirects smallint NOT NULL DEFAULT 0,
     parked boolean NOT NULL,
+    is_revisit boolean NOT NULL DEFAULT false,
     lane smallint GENERATED ALWAYS AS (CASE WHEN urgency > 0 THEN -urgency ELSE domain_id END) STORED,
     is_ready boolean GENERATED ALWAYS AS (NOT parked AND worker_id IS NULL AND not_before IS NULL) STORED
 ) WITH (autovacuum_vacuum_scale_factor = 0.05);
@@ -226,6 +263,8 @@ CREATE TABLE _page (
     id bigint PRIMARY KEY,
     host_id bigint NOT NULL,
     content_hash uuid NOT NULL,  -- of title and text
+    pattern bigint NOT NULL,  -- equal for pages of one host that differ only in numbers, dates and their URLs
+    fingerprint bigint,  -- differs in few bits between near-duplicates
     fetched_at timestamptz NOT NULL DEFAULT now(),
     noindex boolean NOT NULL,
     nofollow boolean NOT NULL,
@@ -235,6 +274,7 @@ CREATE TABLE _page (
     language text
 );
 CREATE INDEX ON _page (content_hash);
+CREATE INDEX ON _page (pattern);
 CREATE INDEX ON _page USING hash (url);  -- a btree refuses long keys
 
 CREATE TABLE _content (
@@ -269,3 +309,32 @@ CREATE TABLE _response (
     message bytea NOT NULL  -- zstd of the status line, headers, a blank line and the body before any decoding
 );
 ALTER TABLE _response ALTER message SET STORAGE EXTERNAL;
+
+-- History -----------------------------------------------------------------------------------------
+
+CREATE TABLE _old_page (
+    id bigint NOT NULL,
+    fetched_at timestamptz NOT NULL,
+    replaced_at timestamptz NOT NULL DEFAULT now(),
+    title text NOT NULL,
+    content_type text NOT NULL,
+    text text NOT NULL,
+    message bytea  -- as in _response
+);
+CREATE INDEX ON _old_page (id);
+
+CREATE TABLE _event (
+    id bigint NOT NULL,
+    at timestamptz NOT NULL DEFAULT now(),
+    event text NOT NULL CHECK (event IN ('entered', 'left', 'changed', 'gone')),
+    domain text,
+    reason text
+);
+CREATE INDEX ON _event (id);
+
+-- The repository as _event last knew it.
+CREATE TABLE _logged_member (
+    id bigint NOT NULL,
+    domain text NOT NULL,
+    PRIMARY KEY (id, domain)
+);

@@ -134,6 +134,64 @@ COMMENT ON COLUMN meta_domains.domain IS 'The domain.';
 COMMENT ON COLUMN meta_domains.extension IS 'The last label of the host.';
 COMMENT ON COLUMN meta_domains.pages IS 'The number of repository pages.';
 
+-- Fingerprints that differ in at most three bits agree in one of their four quarters.
+CREATE VIEW near_duplicates AS
+WITH earliest AS MATERIALIZED (
+    SELECT DISTINCT ON (fingerprint) fingerprint, depth, url
+    FROM _page JOIN _path USING (id)
+    WHERE fingerprint IS NOT NULL
+    ORDER BY fingerprint, depth, url
+), quarter AS MATERIALIZED (
+    SELECT earliest.*, place * 65536 + ((fingerprint >> 16 * place) & 65535) AS key
+    FROM earliest, generate_series(0, 3) place
+), original AS (
+    SELECT DISTINCT ON (one.fingerprint) one.fingerprint, other.url,
+        bit_count((one.fingerprint # other.fingerprint)::bit(64))::integer AS distance
+    FROM quarter one JOIN quarter other USING (key)
+    WHERE bit_count((one.fingerprint # other.fingerprint)::bit(64)) <= 3
+    ORDER BY one.fingerprint, other.depth, other.url
+)
+SELECT p.url, original.url AS original_url, original.distance
+FROM _page p
+JOIN _path USING (id)
+JOIN original USING (fingerprint)
+WHERE p.url <> original.url;
+
+COMMENT ON VIEW near_duplicates IS 'One row for each reachable page whose main text is nearly that of a page nearer the seeds.';
+COMMENT ON COLUMN near_duplicates.url IS 'The page. Being listed here does not keep it out of the repository.';
+COMMENT ON COLUMN near_duplicates.original_url IS 'The page of least (depth, URL) that it resembles.';
+COMMENT ON COLUMN near_duplicates.distance IS 'The bits, 0 to 3 of 64, in which their fingerprints differ.';
+
+-- History -----------------------------------------------------------------------------------------
+
+CREATE VIEW history AS
+SELECT e.at, u.url, e.event, e.domain, e.reason FROM _event e JOIN _url u USING (id);
+
+COMMENT ON VIEW history IS 'One row for each change to a page or to its place in the repository.';
+COMMENT ON COLUMN history.at IS 'When it was recorded. Entering and leaving are recorded when a command ends.';
+COMMENT ON COLUMN history.url IS 'The page.';
+COMMENT ON COLUMN history.event IS 'changed or gone, as found by a refresh; entered or left the repository of a domain.';
+COMMENT ON COLUMN history.domain IS 'The domain that it entered or left.';
+COMMENT ON COLUMN history.reason IS 'Why it is gone or has left.';
+
+CREATE VIEW page_versions AS
+SELECT u.url, o.title, o.text, o.content_type, o.fetched_at, o.replaced_at FROM _old_page o JOIN _url u USING (id);
+
+COMMENT ON VIEW page_versions IS 'One row for each earlier version of a page, where keep_versions is set.';
+COMMENT ON COLUMN page_versions.url IS 'The page.';
+COMMENT ON COLUMN page_versions.title IS 'Its title then.';
+COMMENT ON COLUMN page_versions.text IS 'Its visible text then.';
+COMMENT ON COLUMN page_versions.content_type IS 'Its media type then.';
+COMMENT ON COLUMN page_versions.fetched_at IS 'When this version was stored.';
+COMMENT ON COLUMN page_versions.replaced_at IS 'When a refresh found it changed or gone.';
+
+CREATE VIEW forgotten AS
+SELECT name, at FROM _forgotten;
+
+COMMENT ON VIEW forgotten IS 'One row for each URL or host that forget has removed.';
+COMMENT ON COLUMN forgotten.name IS 'A URL, or a host with its subdomains. It is never fetched again.';
+COMMENT ON COLUMN forgotten.at IS 'When it was forgotten.';
+
 -- Graphs ------------------------------------------------------------------------------------------
 
 CREATE VIEW rpat AS
@@ -214,14 +272,16 @@ COMMENT ON COLUMN links.target_url IS 'Where it points, before any redirect; joi
 CREATE VIEW urls AS
 SELECT u.url,
     CASE
-        WHEN u.state = 'out_of_scope' THEN 'skipped'
+        WHEN u.state IN ('out_of_scope', 'unread', 'trapped') THEN 'skipped'
+        WHEN u.state = 'listed' THEN 'fetched'
         WHEN u.state <> 'open' THEN u.state
         WHEN t.id IS NULL THEN 'parked'
         ELSE 'queued'
     END AS state,
     CASE WHEN u.state = 'open' AND t.id IS NULL THEN 'no followed link leads here' ELSE u.reason END AS reason,
     u.http_status::integer,
-    CASE WHEN u.state = 'fetched' THEN u.url ELSE final.url END AS final_url
+    CASE WHEN u.state IN ('fetched', 'listed') THEN u.url ELSE final.url END AS final_url,
+    u.checked_at, u.checked_at + u.revisit_seconds * interval '1 second' AS due_at
 FROM _url u
 LEFT JOIN _path t USING (id)
 LEFT JOIN _url final ON final.id = u.final_id;
@@ -229,12 +289,14 @@ LEFT JOIN _url final ON final.id = u.final_id;
 COMMENT ON VIEW urls IS 'One row for each known URL.';
 COMMENT ON COLUMN urls.url IS 'The URL, normalised.';
 COMMENT ON COLUMN urls.state IS 'queued, parked, fetched, redirected, failed or skipped.';
-COMMENT ON COLUMN urls.reason IS 'Why it is parked, failed, skipped or waiting for a retry.';
+COMMENT ON COLUMN urls.reason IS 'Why it is parked, failed, skipped or waiting for a retry; for a fetched URL, any remark.';
 COMMENT ON COLUMN urls.http_status IS 'The status of the last response, if there was one.';
 COMMENT ON COLUMN urls.final_url IS 'Where its redirects end; for a fetched URL, itself.';
+COMMENT ON COLUMN urls.checked_at IS 'When it was last visited.';
+COMMENT ON COLUMN urls.due_at IS 'When crawl --refresh will revisit it; null until its first revisit, which is due at once.';
 
 CREATE VIEW runs AS
-SELECT started_at, ended_at, ending, pages, settings, reason FROM _run;
+SELECT started_at, ended_at, ending, pages, settings, reason, revisited, changed, dead_workers FROM _run;
 
 COMMENT ON VIEW runs IS 'One row for each run of crawl.';
 COMMENT ON COLUMN runs.started_at IS 'When the run began.';
@@ -243,6 +305,9 @@ COMMENT ON COLUMN runs.ending IS 'complete, partial, waiting or interrupted; nul
 COMMENT ON COLUMN runs.pages IS 'The pages that this run stored.';
 COMMENT ON COLUMN runs.settings IS 'The crawl and fetch settings of the run, without logins.';
 COMMENT ON COLUMN runs.reason IS 'What cut the run short, if anything did.';
+COMMENT ON COLUMN runs.revisited IS 'The URLs that this run refreshed.';
+COMMENT ON COLUMN runs.changed IS 'How many of those had changed or gone.';
+COMMENT ON COLUMN runs.dead_workers IS 'The workers that died and were replaced.';
 
 CREATE VIEW weight_table AS
 SELECT d.name AS domain, t.term, t.weight, t.reason
@@ -264,3 +329,13 @@ COMMENT ON VIEW syntable IS 'One row for each synonym in force.';
 COMMENT ON COLUMN syntable.domain IS 'The domain.';
 COMMENT ON COLUMN syntable.term IS 'The term that the synonym counts for.';
 COMMENT ON COLUMN syntable.synonym IS 'The synonym.';
+
+-- Tells our tables and views from a curator's own, for backups.
+CREATE VIEW _own_relation (name) AS
+SELECT unnest('{
+    _schema_version, _own_relation, forgotten, _version, _domain, _term, _synonym, _crawl, _run, _worker, _host, _robots,
+    _forgotten, _url, _listing, _seed, _path, _frontier, _share, _queue, _page, _content, _score, _relevant,
+    _response, _old_page, _event, _logged_member, _domain_in_force, _candidate, _member, _node, pages, page_scores,
+    repository, term_hits, irre_table, meta_domains, near_duplicates, history, page_versions, rpat, rpag_edges,
+    links, urls, runs, weight_table, syntable
+}'::text[]);

@@ -68,10 +68,11 @@ class Bench:
         }
         self.set()
 
-    def set(self, fetch=(), database=(), **crawl):
-        self.settings["crawl"].update(crawl)
-        self.settings["fetch"].update(fetch)
-        self.settings["database"].update(database)
+    def set(self, **keys):
+        """Keys of [crawl], or other sections by name."""
+        for section in keys.keys() & {"fetch", "database", "render", "refresh"}:
+            self.settings.setdefault(section, {}).update(keys.pop(section))
+        self.settings["crawl"].update(keys)
         (self.path / "ontocrawl.toml").write_text(tomli_w.dumps(self.settings))
         return self
 

@@ -70,6 +70,7 @@ def test_score_reads_files_and_urls_and_stores_nothing(bench, web):
     }
     assert [row["relevant"] for row in rows] == [True, False, False, True]
     assert "robots.txt" in bench.run("score", f"{SITE}/secret", status=2).stderr
+    assert "deny_patterns" in bench.set(deny_patterns=["/ice"]).run("score", SITE, status=2).stderr
     assert "no such file" in bench.run("score", "missing.html", status=2).stderr
     assert bench.urls() == {}
 
@@ -81,7 +82,7 @@ def test_rows_in_each_format_keep_text_as_text(crawled):
     assert list(csv.reader(io.StringIO(text)))[1][0].startswith("'=1+1")
     assert table.split()[:3] == ["title", "rel_val", "n"]
     assert not {"\x1b", "\x9b"} & set(table + text + data + crawled.run("tree").stdout)
-    assert json.loads(crawled.run("sql", "SELECT 1 WHERE false", "--format", "json").stdout) == []
+    assert json.loads(crawled.run("sql", "-- a comment\nSELECT 1 WHERE false", "--format", "json").stdout) == []
 
 
 def test_status_tree_and_graph(crawled):

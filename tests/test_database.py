@@ -27,6 +27,10 @@ PROMISED = {
     "runs": "started_at ended_at ending pages settings",
     "weight_table": "domain term weight",
     "syntable": "domain term synonym",
+    "near_duplicates": "url original_url distance",
+    "history": "at url event domain reason",
+    "page_versions": "url title text content_type fetched_at replaced_at",
+    "forgotten": "name at",
 }
 
 
@@ -124,6 +128,15 @@ def test_sql_is_read_only_unless_asked(bench, query):
 def test_a_bad_query_is_placed(bench):
     with pytest.raises(InputError, match=r"line 2, column 6.*pagez"):
         bench.project.sql("SELECT *\nFROM pagez")
+
+
+def test_slips_in_a_query_or_a_database_url_get_a_cure(bench):
+    with pytest.raises(InputError, match="--format csv"):
+        bench.project.sql("COPY (SELECT 1) TO STDOUT")
+    with pytest.raises(InputError, match="a list"):
+        bench.project.sql("SELECT %s", "text")
+    with pytest.raises(DatabaseError, match="postgresql://"):
+        bench.set(seeds=[SITE], database={"url": "mysql://example.org/crawls"}).project.check()
 
 
 def test_reset_empties_the_repository_and_keeps_a_curators_view(bench, web):

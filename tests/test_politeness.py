@@ -122,3 +122,17 @@ def test_requests_name_the_crawler_and_its_contact(bench, web):
     (agent,) = {request.headers["user-agent"] for request in web.log}
     assert agent.startswith("ontocrawl/")
     assert "curator@example.org" in agent
+
+
+def test_a_site_that_has_worked_keeps_its_queue_through_an_outage_of_robots_txt(bench, web):
+    web.pages[f"{SITE}/robots.txt"] = in_turn(robots(""), *[reply(status=500)] * 3, robots(""))
+    web.fallback = page("wicket")
+    bench.crawl(f"{SITE}/1")
+    bench.project.sql("UPDATE _robots SET fetched_at = fetched_at - interval '1 day'", write=True)
+    assert bench.crawl(f"{SITE}/2").pages == 1
+
+
+def test_a_shorter_delay_takes_effect_at_once(bench, web):
+    web.pages[f"{SITE}/"] = page("wicket")
+    assert bench.crawl(SITE, fetch={"delay": 1000}).ending == "waiting"
+    assert bench.crawl(fetch={"delay": 0}).pages == 1

@@ -10,14 +10,14 @@ from typing import Any, Self
 
 from crawler.core.errors import InputError, suggestion
 from crawler.core.results import Graph, Progress, Rows, Status, Summary
-from crawler.core.settings import read_settings
+from crawler.core.settings import FILE_NAME, read_settings
 from crawler.core.urls import origin_of
 from crawler.engine.alignment import align
 from crawler.engine.plan import read_domains, read_plan
 from crawler.engine.supervisor import supervise
 from crawler.publish import trees
-from crawler.store import console, reports, versions
-from crawler.store.control import Control
+from crawler.store import backup, console, reports, versions
+from crawler.store.control import has_urls, take_control
 from crawler.store.database import Connection, Database
 from crawler.store.embedded.server import EmbeddedServer
 from crawler.web.proxies import Proxies
@@ -43,7 +43,8 @@ class Project:
 
     def __enter__(self) -> Self:
         use = contextlib.ExitStack()
-        use.enter_context(self._database().in_use())
+        if (self.path / FILE_NAME).exists():  # else init or demo is still to come
+            use.enter_context(self._database().in_use())
         self._uses.append(use)
         return self
 
@@ -72,6 +73,7 @@ class Project:
     def check(self) -> Rows:
         """Read the settings, tables and seed lists as a crawl would. One row for each domain."""
         plan = read_plan(self.path, read_settings(self.path), warn)
+        self._database().check_url()
         for seed in plan.seeds:
             if reason := plan.scope.refusal(seed, depth=0):
                 warn(f"Seed {seed} will be skipped: {reason}.")
@@ -113,6 +115,8 @@ class Project:
         workers: int | None = None,
         rescore: bool = False,
         retry_failed: bool = False,
+        refresh: bool = False,
+        refresh_all: bool = False,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> Summary:
         """Start or resume the crawl. Ctrl-C ends it cleanly, with the ending "interrupted"."""
@@ -122,24 +126,31 @@ class Project:
         plan = read_plan(self.path, settings, warn)
         Proxies(settings.fetch.proxy).check({f"{origin_of(seed)}/" for seed in plan.seeds})
         database = Database(self.path, settings.database)
-        with database.open() as connection:
-            control = Control(connection)
+        with take_control(database) as control:
             with control.change():
                 align(control, plan, rescore=rescore, retry_failed=retry_failed)
-            result = supervise(control, database.address, settings, on_progress)
-            status = reports.status(connection, database.place)
-            return Summary(*result, time.monotonic() - started, status, reports.seed_problems(connection))
+                if refresh or refresh_all:
+                    control.queue_revisits(everything=refresh_all)
+            result = supervise(control, settings, on_progress)
+            status = reports.status(control.connection, database.place)
+            return Summary(*result, time.monotonic() - started, status, reports.seed_problems(control.connection))
 
     def rescore(self) -> Rows:
         """Apply edited tables, limits and seeds to the stored pages, with no network. One row for each domain."""
         plan = read_plan(self.path, read_settings(self.path), warn)
-        with self._database().open() as connection:
-            control = Control(connection)
-            with control.change():
-                versions.remember_repository(connection)
-                align(control, plan, rescore=True)
-                control.analyze()
-                return Rows(["domain", "pages", "gained", "lost"], versions.repository_changes(connection))
+        with take_control(self._database()) as control, control.change():
+            versions.remember_repository(control.connection)
+            align(control, plan, rescore=True)
+            control.analyze()
+            control.log_membership()
+            return Rows(["domain", "pages", "gained", "lost"], versions.repository_changes(control.connection))
+
+    def forget(self, *targets: str, undo: bool = False) -> Rows:
+        """Delete the stored pages of these URLs or hosts, and never fetch them again. With `undo`, allow them again."""
+        from crawler.curation.removal import forget
+
+        with take_control(self._database()) as control:
+            return forget(control, targets, warn, undo=undo)
 
     def status(self) -> Status:
         """The last run, the URLs by state, and each domain's pages."""
@@ -211,5 +222,25 @@ class Project:
 
     def db_reset(self) -> None:
         """Delete every stored page, URL and run. Project files and curators' own views stay."""
+        with take_control(self._database()) as control:
+            control.reset()
+
+    def db_backup(self, file: _Path) -> Rows:
+        """Write the whole repository to one file. A crawl may be running."""
         with self._database().open() as connection:
-            Control(connection).reset()
+            contents = backup.write_backup(connection, Path(file))
+        if contents.left_out:
+            warn(f"The backup holds your own views, but not your tables: {', '.join(contents.left_out)}.")
+        return Rows(["file", "pages", "urls"], [(os.fspath(file), contents.pages, contents.urls)])
+
+    def db_restore(self, file: _Path, *, replace: bool = False) -> Rows:
+        """Load a backup into this project's database, which must be empty unless `replace` is set."""
+        with take_control(self._database()) as control, control.change():
+            if has_urls(control.connection) and not replace:
+                raise InputError("This repository is not empty. Add --replace to delete what it holds.")
+            control.reset()
+            contents = backup.restore_backup(control.connection, Path(file))
+            control.analyze()
+        if contents.left_out:
+            warn(f"These views of yours could not be restored: {', '.join(contents.left_out)}.")
+        return Rows(["file", "pages", "urls"], [(os.fspath(file), contents.pages, contents.urls)])

@@ -1,7 +1,6 @@
 """The `ontocrawl` command. Each command imports what it needs when it runs, so that --help is quick."""
 
 import io
-import logging
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import crawler
+from crawler.cli import logs
 from crawler.cli.output import Format, note, print_rows, say
 from crawler.core.errors import CrawlError, InputError, OntocrawlError
 
@@ -18,10 +18,14 @@ if TYPE_CHECKING:
 _INTERRUPTED = 130
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
-db = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Hold, find, stop or clear the database.")
+db = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Hold, find, stop, move or clear the database.")
 
 Folder = Annotated[Path | None, typer.Option("--project", metavar="DIR", help="The project; by default this folder.")]
 Form = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
+Logs = Annotated[
+    logs.LogFormat | None,
+    typer.Option("--log-format", help="How to write progress, warnings and errors."),
+]
 Picture = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a picture there: .png, .svg or .pdf.")]
 
 
@@ -41,11 +45,13 @@ def _show_version(is_wanted: bool) -> None:
 @app.callback()
 def _root(
     project: Folder = None,
+    log_format: Logs = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """A focused crawler: ontologies in, a multi-domain repository in PostgreSQL out."""
+    logs.choose(log_format)
 
 
 @app.command(epilog="Example: ontocrawl demo my-demo")
@@ -102,7 +108,7 @@ def compile_command(
 @app.command(epilog="Example: ontocrawl score page.html https://example.org/")
 def score(
     context: typer.Context,
-    sources: Annotated[list[str], typer.Argument(metavar="FILE_OR_URL...", help="HTML or plain text.")],
+    sources: Annotated[list[str], typer.Argument(metavar="FILE_OR_URL...", help="HTML, PDF or plain text.")],
     project: Folder = None,
     form: Form = Format.TABLE,
 ) -> None:
@@ -121,11 +127,15 @@ def crawl(
     workers: Annotated[int | None, typer.Option(min=1, help="Worker processes.")] = None,
     rescore: Annotated[bool, typer.Option("--rescore", help="First apply changed tables to stored pages.")] = False,
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Queue failed URLs again.")] = False,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Also revisit the pages that are due.")] = False,
+    refresh_all: Annotated[bool, typer.Option("--refresh-all", help="Also revisit every page.")] = False,
+    log_format: Logs = None,
     project: Folder = None,
 ) -> None:
     """Start or resume the crawl. Ctrl-C stops it cleanly."""
     from crawler.cli.views import live_progress, show_summary
 
+    logs.choose(log_format)
     with live_progress() as show:
         summary = _project(context, project).crawl(
             max_pages=max_pages,
@@ -133,9 +143,11 @@ def crawl(
             workers=workers,
             rescore=rescore,
             retry_failed=retry_failed,
+            refresh=refresh,
+            refresh_all=refresh_all,
             on_progress=show,
         )
-    show_summary(summary)
+    show_summary(summary, was_refresh=refresh or refresh_all)
     raise typer.Exit(_INTERRUPTED if summary.ending == "interrupted" else 0)
 
 
@@ -145,9 +157,21 @@ def rescore(context: typer.Context, project: Folder = None, form: Form = Format.
     print_rows(_project(context, project).rescore(), form)
 
 
+@app.command(epilog="Example: ontocrawl forget example.org https://example.com/private")
+def forget(
+    context: typer.Context,
+    targets: Annotated[list[str], typer.Argument(metavar="URL_OR_HOST...", help="A host covers its subdomains.")],
+    undo: Annotated[bool, typer.Option("--undo", help="Allow them to be fetched again.")] = False,
+    project: Folder = None,
+    form: Form = Format.TABLE,
+) -> None:
+    """Delete stored pages for good, when a site owner asks."""
+    print_rows(_project(context, project).forget(*targets, undo=undo), form)
+
+
 @app.command(epilog="Example: ontocrawl status --format json")
 def status(context: typer.Context, project: Folder = None, form: Form = Format.TABLE) -> None:
-    """Show the last run, the URLs by state, and each domain's pages."""
+    """Show the last run, each domain's pages, and what holds the crawl up."""
     from dataclasses import asdict
 
     from crawler.cli.views import show_status
@@ -194,7 +218,10 @@ def graph(
         print_rows(result.nodes if nodes else result.edges, form)
 
 
-@app.command(epilog='Example: ontocrawl sql "SELECT * FROM meta_domains"')
+@app.command(
+    epilog='Example: ontocrawl sql "SELECT * FROM meta_domains"',
+    context_settings={"ignore_unknown_options": True},  # a query may start with a -- comment
+)
 def sql(
     context: typer.Context,
     query: Annotated[str | None, typer.Argument(metavar="[QUERY]", help="With none, open a shell.")] = None,
@@ -231,6 +258,24 @@ def stop(context: typer.Context, project: Folder = None) -> None:
     _project(context, project).db_stop()
 
 
+@db.command(epilog="Example: ontocrawl db backup friday.zip")
+def backup(context: typer.Context, file: Path, project: Folder = None, form: Form = Format.TABLE) -> None:
+    """Write the whole repository to one file."""
+    print_rows(_project(context, project).db_backup(file), form)
+
+
+@db.command(epilog="Example: ontocrawl db restore friday.zip")
+def restore(
+    context: typer.Context,
+    file: Path,
+    replace: Annotated[bool, typer.Option("--replace", help="Delete what the repository holds.")] = False,
+    project: Folder = None,
+    form: Form = Format.TABLE,
+) -> None:
+    """Load a backup into this project's database, embedded or not."""
+    print_rows(_project(context, project).db_restore(file, replace=replace), form)
+
+
 @db.command(epilog="Example: ontocrawl db reset --yes")
 def reset(
     context: typer.Context,
@@ -248,17 +293,12 @@ def reset(
     say("The repository is empty.")
 
 
-class _Warnings(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        note(f"Warning: {record.getMessage()}")
-
-
 def main() -> None:
-    logging.getLogger("crawler").addHandler(_Warnings())
+    logs.start()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="ontocrawl")
     except OntocrawlError as error:
-        note(f"Error: {error}")
+        logs.log.error(error)
         sys.exit(1 if isinstance(error, CrawlError) else 2)

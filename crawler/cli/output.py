@@ -47,7 +47,7 @@ def print_rows(rows: "Rows", form: Format) -> None:
         from crawler.core.sheets import to_csv
 
         text = to_csv([rows.columns, *([_as_csv(value) for value in row.values()] for row in rows)])
-        sys.stdout.write(harmless(text))
+        sys.stdout.write(harmless(text) if sys.stdout.isatty() else "\r\n".join(map(harmless, text.split("\r\n"))))
     elif rows.columns:
         _print_table(rows)
 

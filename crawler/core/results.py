@@ -48,11 +48,42 @@ class Run:
 
 
 @dataclass(frozen=True)
+class WaitingHost:
+    host: str
+    queued: int
+    seconds: float  # until it is ready
+    reason: str
+
+
+@dataclass(frozen=True)
+class LongTransaction:
+    pid: int
+    client: str
+    seconds: float | None  # None if the server hides it from this role
+    blocks_vacuum: bool
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """What may be holding a crawl up."""
+
+    hosts_with_work: int
+    pace_limit: float | None  # the requests a second that those hosts' delays allow
+    waiting_hosts: list[WaitingHost]  # the ten that wait longest
+    errors: dict[str, int]  # URLs by reason
+    workers: int
+    silent_workers: int
+    dead_workers: int  # replaced in the last run
+    long_transactions: list[LongTransaction]
+
+
+@dataclass(frozen=True)
 class Status:
     database: str  # the embedded server's data folder, or another server's address
     last_run: Run | None
     urls: dict[str, int]  # by state
     domains: list[DomainStatus]
+    diagnosis: Diagnosis
 
 
 @dataclass(frozen=True)
@@ -62,6 +93,8 @@ class Summary:
     ending: Ending
     reason: str | None
     pages: int  # stored by this run
+    revisited: int  # URLs refreshed
+    changed: int  # of those
     seconds: float
     status: Status
     warnings: list[str]

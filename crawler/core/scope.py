@@ -1,5 +1,6 @@
 """Which URLs a crawl may request at all."""
 
+import copy
 import functools
 import hashlib
 import ipaddress
@@ -10,6 +11,7 @@ from crawler.core import urls
 from crawler.core.settings import CrawlSettings
 
 PRIVATE_ADDRESS = "private address; see allow_private"
+FORGOTTEN = "forgotten"
 
 _PRIVATE_ENDINGS = (".localhost", ".localdomain", ".local", ".internal", ".home.arpa")
 _PUBLIC_IPV6 = ipaddress.IPv6Network("2000::/3")
@@ -25,28 +27,44 @@ class Scope:
         self._seed_sites = frozenset(host.removeprefix("www.") for host in self._seed_hosts)
         self._allow_private = allow_private
         self._patterns = [re.compile(pattern) for pattern in settings.deny_patterns]
+        self._forgotten: frozenset[str] = frozenset()
         self._host_refusal = functools.lru_cache(maxsize=50_000)(self._judge_host)
+
+    def without(self, forgotten: Iterable[str]) -> "Scope":
+        """This scope, less these URLs and hosts."""
+        narrower = copy.copy(self)
+        narrower._forgotten = frozenset(forgotten)
+        narrower._host_refusal = functools.lru_cache(maxsize=50_000)(narrower._judge_host)
+        return narrower
 
     @property
     def digest(self) -> str:
         """Changes whenever a URL's verdict might."""
         lists = self._settings.model_dump(include={"extensions", "allow_hosts", "deny_hosts", "deny_patterns"})
-        return hashlib.sha256(repr((lists, sorted(self._seed_hosts), self._allow_private)).encode()).hexdigest()
+        parts = (lists, sorted(self._seed_hosts), sorted(self._forgotten), self._allow_private)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def refusal(self, url: str, depth: int | None = None) -> str | None:
         """Why the URL may not be requested. At depth 0, a redirect within a seed's site counts as the seed."""
+        if url in self._forgotten:
+            return FORGOTTEN
         host = urls.host_of(url)
         reason = self._host_refusal(host, depth == 0 and host.removeprefix("www.") in self._seed_sites)
-        if reason is None and self._patterns and any(pattern.search(url) for pattern in self._patterns):
+        if reason is None and self._patterns and self.is_denied(url):
             return "matches deny_patterns"
         return reason
+
+    def is_denied(self, url: str) -> bool:
+        return any(pattern.search(url) for pattern in self._patterns)
 
     def may_be_private(self, host: str) -> bool:
         return self._allow_private or host in self._seed_hosts
 
     def ban(self, host: str) -> str | None:
         """Why no request at all, not even one for a robots.txt that has moved there, may go to this host."""
-        if _is_covered(host, self._settings.deny_hosts):
+        if is_covered(host, self._forgotten):
+            return FORGOTTEN
+        if is_covered(host, self._settings.deny_hosts):
             return "host is in deny_hosts"
         if is_private_name(host) and not self.may_be_private(host):
             return PRIVATE_ADDRESS
@@ -55,7 +73,7 @@ class Scope:
     def _judge_host(self, host: str, is_seed: bool) -> str | None:
         if (reason := self.ban(host)) or is_seed:
             return reason
-        if self._settings.allow_hosts and not _is_covered(host, self._settings.allow_hosts):
+        if self._settings.allow_hosts and not is_covered(host, self._settings.allow_hosts):
             return "host is not in allow_hosts"
         if not urls.classify_host(host).is_among(tuple(self._settings.extensions)):
             return "extension is not in extensions"
@@ -76,5 +94,5 @@ def is_private_name(host: str) -> bool:
     return not address.is_global or address.is_multicast or address in _PROTOCOL_IPV4
 
 
-def _is_covered(host: str, names: list[str]) -> bool:
+def is_covered(host: str, names: Iterable[str]) -> bool:
     return any(host == name or host.endswith(f".{name}") for name in names)

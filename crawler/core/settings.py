@@ -52,7 +52,7 @@ def _pattern(text: str) -> str:
 
 def _one_line(text: str) -> str:
     if not text.isprintable():
-        raise ValueError("it must be one line of printable text")
+        raise ValueError("it must be one line of printable text. In a path, write / for \\")
     return text
 
 
@@ -96,6 +96,8 @@ class CrawlSettings(_Section):
     allow_hosts: _Hosts = []
     deny_hosts: _Hosts = []
     deny_patterns: Annotated[list[Annotated[str, AfterValidator(_pattern)]], _AsList] = []
+    sitemaps: bool = False
+    max_repeats: int = Field(1_000, ge=0, le=10**9)
     shares: dict[str, Annotated[float, Field(ge=0, le=10**9)]] = {}
 
 
@@ -107,6 +109,25 @@ class FetchSettings(_Section):
     proxy: Annotated[str, AfterValidator(proxy_url)] = ""
     contact: Annotated[str, AfterValidator(_one_line)] = ""
     allow_private: bool = False
+
+
+class RenderSettings(_Section):
+    hosts: _Hosts = []
+    empty_pages: bool = False
+    browser: _FilePath = ""
+    sandbox: bool = True
+    timeout: float = Field(60, gt=0, le=3_600)
+
+    @property
+    def is_wanted(self) -> bool:
+        return bool(self.hosts or self.empty_pages)
+
+
+class RefreshSettings(_Section):
+    interval: float = Field(86_400, ge=0, le=10**9)
+    min_interval: float = Field(3_600, ge=0, le=10**9)
+    max_interval: float = Field(30 * 86_400, ge=0, le=10**9)
+    keep_versions: bool = False
 
 
 class DatabaseSettings(_Section):
@@ -123,6 +144,9 @@ class DatabaseSettings(_Section):
 
 class DomainSettings(_Section):
     ontology: _FilePath = ""
+    subtree: Annotated[list[str], _AsList] = []
+    language: str = ""
+    reasoning: bool = False
     weights: _FilePath = ""
     syntable: _FilePath = ""
     scoring: Scoring = "balanced"
@@ -142,6 +166,8 @@ class DomainSettings(_Section):
 class Settings(_Section):
     crawl: CrawlSettings = Field(default_factory=lambda: CrawlSettings.model_validate({}))
     fetch: FetchSettings = FetchSettings.model_validate({})
+    render: RenderSettings = RenderSettings.model_validate({})
+    refresh: RefreshSettings = RefreshSettings.model_validate({})
     database: DatabaseSettings = DatabaseSettings.model_validate({})
     domains: dict[str, DomainSettings] = {}
 
@@ -153,7 +179,10 @@ class Settings(_Section):
             if not name.strip() or "/" in name or not name.isprintable():
                 raise ValueError(f"{name!r} cannot name a domain. Use printable text without '/'")
         for key in self.crawl.shares:
-            domain, _ = split_share(key)
+            try:
+                domain, _ = split_share(key)
+            except ValueError as error:
+                raise ValueError(f"[crawl] shares: {error}") from None
             if domain not in self.domains:
                 raise ValueError(
                     f"[crawl] shares names the unknown domain '{domain}'. {suggestion(domain, self.domains)}"
@@ -172,13 +201,22 @@ def read_settings(folder: Path, overrides: dict[str, Any] | None = None) -> Sett
     path = folder / FILE_NAME
     if not path.exists():
         raise InputError(f"{path}: no such file. Run 'ontocrawl init' to make a project, or name one with --project.")
+    text = read_text(path, "settings file")
     try:
-        values = tomllib.loads(read_text(path, "settings file"))
+        values = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        hint = "In a path, write / for \\." if "\\" in str(error) or "hex" in str(error) else "Correct that line."
-        raise InputError(f"{path}: this is not valid TOML: {error}. {hint}") from None
+        raise InputError(f"{path}: this is not valid TOML: {error}. {_toml_cure(str(error), text)}") from None
     settings = _validated(values, f"{path}: ")
     return _validated(values | {"crawl": values.get("crawl", {}) | overrides}, "") if overrides else settings
+
+
+def _toml_cure(problem: str, text: str) -> str:
+    if "\\" in problem or "hex" in problem:
+        return "In a path, write / for \\."
+    line = re.search(r"line (\d+)", problem)
+    if line and re.search("[“”‘’\u00a0]", text.split("\n")[int(line[1]) - 1]):
+        return "Replace its curly quotation marks or no-break spaces with plain ones."
+    return "Correct that line."
 
 
 def _validated(values: dict[str, Any], source: str) -> Settings:
@@ -193,6 +231,8 @@ def _validated(values: dict[str, Any], source: str) -> Settings:
 _SECTIONS: dict[str, type[_Section]] = {
     "crawl": CrawlSettings,
     "fetch": FetchSettings,
+    "render": RenderSettings,
+    "refresh": RefreshSettings,
     "database": DatabaseSettings,
     "domains": DomainSettings,
 }

@@ -5,6 +5,7 @@ import mimetypes
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from crawler.core import urls
@@ -65,10 +66,10 @@ def _read_file(path: Path) -> Document:
     try:
         if len(body) > MAX_BODY_BYTES:
             raise BodyError(TOO_LARGE)
-        known_kind = kind if kind in (documents.HTML, documents.XHTML, documents.PLAIN) else ""
+        known_kind = kind if kind in (documents.HTML, documents.XHTML, documents.PLAIN, documents.PDF) else ""
         return documents.read_body(body, known_kind or "", "http://file.invalid/")[0]
     except BodyError as error:
-        raise InputError(f"{path}: cannot score this file: {error}. Give an HTML or plain text page.") from None
+        raise InputError(f"{path}: cannot score this file: {error}. Give an HTML page, a PDF or plain text.") from None
 
 
 async def _fetch_all(addresses: dict[str, str], settings: Settings) -> dict[str, tuple[Document, str]]:
@@ -102,11 +103,15 @@ class _PoliteReader:
         for _ in range(MAX_REDIRECTS + 1):
             if reason := self._scope.ban(urls.host_of(url)):
                 raise FetchError(reason)
+            if self._scope.is_denied(url):
+                raise FetchError("it matches deny_patterns")
             rules = await self._rules_of(urls.origin_of(url))
             if not rules.allows(url):
                 raise FetchError(robots.DISALLOWED)
             await self._pause(url, rules.crawl_delay)
-            response = await self._client.get(url, documents.is_readable, cookies=cookies.header_for(url))
+            response = await self._client.get(
+                url, partial(documents.is_readable, url=url), headers=cookies.headers(url)
+            )
             if not response.is_redirect or not response.location:
                 return _checked(response)
             cookies.keep(response)
@@ -116,7 +121,7 @@ class _PoliteReader:
     async def _rules_of(self, origin: str) -> robots.Robots:
         async def get(url: str) -> Response:
             await self._pause(url, 0)
-            return await self._client.get(url, lambda _: True, cut_at=robots.MAX_BYTES)
+            return await self._client.get(url, lambda _: True, limit=robots.MAX_BYTES, may_cut=True)
 
         if origin not in self._rules:
             try:
@@ -138,6 +143,6 @@ class _PoliteReader:
 def _checked(response: Response) -> Response:
     if not response.is_success:
         raise FetchError(f"HTTP {response.status}")
-    if not documents.is_readable(content_type := response.header("content-type")):
+    if not documents.is_readable(content_type := response.header("content-type"), response.url):
         raise FetchError(f"content type {documents.media_type(content_type)}")
     return response

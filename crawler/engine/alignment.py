@@ -8,7 +8,7 @@ from crawler.core.records import Domain
 from crawler.engine.plan import Plan
 from crawler.scoring.routing import plan_shares
 from crawler.scoring.scorer import Scorer
-from crawler.store import versions
+from crawler.store import forgetting, versions
 from crawler.store.control import Control
 
 
@@ -34,5 +34,6 @@ def align(control: Control, plan: Plan, *, rescore: bool, retry_failed: bool = F
             )
         versions.put_in_force(connection, plan.domains)
         versions.rescore_pages(connection, plan.domains, Scorer(plan.domains).score)
-    control.apply(plan.settings, plan.seeds, plan.scope, has_new_scores=bool(changed), retry_failed=retry_failed)
+    scope = plan.scope.without(forgetting.forgotten(connection))
+    control.apply(plan.settings, plan.seeds, scope, has_new_scores=bool(changed), retry_failed=retry_failed)
     control.set_shares(plan_shares([domain.name for domain in plan.domains], plan.settings.crawl.shares))

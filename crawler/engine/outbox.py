@@ -28,10 +28,11 @@ class Outbox:
         self.changed.set()
         return self.batch.turns.setdefault(host, TurnNews())
 
-    def rest(self, host: str, seconds: float) -> None:
+    def rest(self, host: str, seconds: float, reason: str | None = None) -> None:
         """Keep all workers away from the host."""
-        news = self.news_of(host)
-        news.rest_until = max(news.rest_until, time.monotonic() + seconds)
+        news, until = self.news_of(host), time.monotonic() + seconds
+        if until > news.rest_until:
+            news.rest_until, news.rest_reason = until, reason
 
     @property
     def wanted_hosts(self) -> Collection[str]:
@@ -45,6 +46,10 @@ class Outbox:
         try:
             await asyncio.wait([promise], timeout=_LONGEST_BORROW_WAIT)
             return promise.result() if promise.done() else None
+        except asyncio.CancelledError:
+            if promise.done():
+                promise.result().end()
+            raise
         finally:
             if not promise.done():
                 self._withdraw(host, promise)

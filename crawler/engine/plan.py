@@ -41,6 +41,12 @@ def read_plan(folder: Path, settings: Settings, warn: Warn) -> Plan:
         raise InputError(
             f'{file}: there are no seeds. Add some under [crawl], such as seeds = ["https://example.org/"].'
         )
+    if settings.crawl.sitemaps:
+        seeds |= {f"{urls.origin_of(seed)}/robots.txt": place for seed, place in seeds.items()}
+    if settings.render.is_wanted:
+        from crawler.web.browser import find_browser
+
+        find_browser(settings.render)
     scope = Scope(settings.crawl, map(urls.host_of, seeds), allow_private=settings.fetch.allow_private)
     return Plan(settings, domains, seeds, scope)
 

@@ -2,7 +2,7 @@
 
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from crawler.core.scope import Scope
@@ -11,10 +11,12 @@ from crawler.engine.outbox import Outbox, Turn
 from crawler.store.batch import RobotsFile
 from crawler.store.channel import Channel
 from crawler.web import robots
+from crawler.web.bodies import MAX_BODY_BYTES
 from crawler.web.client import Client, FetchError, FinalFetchError, PrivateAddressError
 from crawler.web.responses import Response
 
 MAX_ATTEMPTS = 3
+_MAX_FAILURES_OF_A_KNOWN_SITE = 8  # some 90 minutes: a short outage must not fail a large site's whole queue
 _MAX_CACHED_ORIGINS = 20_000
 _DAY = 86_400
 
@@ -28,7 +30,7 @@ class RobotsUnreadableError(Exception):
 
     def __init__(self, file: RobotsFile) -> None:
         super().__init__(f"robots.txt could not be read: {file.problem}")
-        self.is_final = file.failures >= MAX_ATTEMPTS
+        self.is_final = file.is_given_up
 
 
 class _Cached(NamedTuple):
@@ -47,26 +49,34 @@ class Requester:
         url: str,
         turn: Turn | None,
         wants_body: Callable[[str], bool],
-        cookies: str = "",
-        cut_at: int | None = None,
+        headers: Mapping[str, str] | None = None,
+        *,
+        limit: int = MAX_BODY_BYTES,
+        may_cut: bool = False,
     ) -> Response:
         """One request, on the given turn if that is still unspent, else on a borrowed one. It ends the turn."""
+        host = host_of(url)
         if turn is None or turn.has_ended:
-            turn = await self._outbox.borrow(host_of(url))
+            turn = await self._outbox.borrow(host)
         if turn is None:
             raise FetchError("the host of a redirect stayed busy")
         turn.use()
         try:
-            response = await self._client.get(url, wants_body, cookies=cookies, on_sent=turn.note_sent, cut_at=cut_at)
+            response = await self._client.get(
+                url, wants_body, headers=headers, on_sent=turn.note_sent, limit=limit, may_cut=may_cut
+            )
         except FetchError as error:
-            self._outbox.rest(host_of(url), 0 if isinstance(error, FinalFetchError) else backoff(1))
+            self._outbox.rest(host, 0 if isinstance(error, FinalFetchError) else backoff(1), str(error))
             raise
         finally:
             turn.end()
-        if response.is_worth_retrying:
-            self._outbox.rest(
-                host_of(url), max(response.retry_after, backoff(1) if response.status in (429, 503) else 0)
-            )
+        if not response.is_worth_retrying:
+            news = self._outbox.news_of(host)
+            news.has_answered, news.failures = True, 0
+        elif response.retry_after:
+            self._outbox.rest(host, response.retry_after, f"HTTP {response.status} with Retry-After")
+        elif response.status in (429, 503):
+            self._outbox.rest(host, backoff(1), f"HTTP {response.status}")
         return response
 
     async def robots_for(self, url: str, turn: Turn | None) -> robots.Robots:
@@ -77,32 +87,38 @@ class Requester:
             self._robots.move_to_end(origin)
             return cached.rules
         file, seconds_left = await self._channel.robots(origin) or (RobotsFile(None), 0.0)
+        if seconds_left <= 0 and file.body is not None:
+            file = RobotsFile(None, max_failures=_MAX_FAILURES_OF_A_KNOWN_SITE)
+        elif seconds_left <= 0 and file.is_given_up:
+            file = RobotsFile(None)
         if file.body is not None:
             cached = _Cached(robots.Robots(file.body), time.monotonic() + seconds_left)
-        elif file.failures >= MAX_ATTEMPTS:
+        elif file.is_given_up:
             raise RobotsUnreadableError(file)
         elif origin in self._downloading:
             raise RobotsUnreadableError(RobotsFile(None, "it is still being fetched"))
         else:
-            cached = await self._download(origin, turn, file.failures)
+            cached = await self._download(origin, turn, file)
         self._robots[origin] = cached
         if len(self._robots) > _MAX_CACHED_ORIGINS:
             self._robots.popitem(last=False)
         return cached.rules
 
-    async def _download(self, origin: str, turn: Turn | None, failures: int) -> _Cached:
+    async def _download(self, origin: str, turn: Turn | None, file: RobotsFile) -> _Cached:
         self._downloading.add(origin)
         try:
             body = await robots.download(
-                origin, self._scope, lambda url: self.get(url, turn, lambda _: True, cut_at=robots.MAX_BYTES)
+                origin,
+                self._scope,
+                lambda url: self.get(url, turn, lambda _: True, limit=robots.MAX_BYTES, may_cut=True),
             )
         except PrivateAddressError:
             raise
         except FetchError as error:
-            failures = MAX_ATTEMPTS if isinstance(error, FinalFetchError) else failures + 1
-            file = self._outbox.batch.robots[origin] = RobotsFile(None, str(error), failures)
-            if failures < MAX_ATTEMPTS:
-                self._outbox.rest(host_of(origin), backoff(failures))
+            failures = file.max_failures if isinstance(error, FinalFetchError) else file.failures + 1
+            file = self._outbox.batch.robots[origin] = file._replace(problem=str(error), failures=failures)
+            if not file.is_given_up:
+                self._outbox.rest(host_of(origin), backoff(failures), f"robots.txt: {error}")
             raise RobotsUnreadableError(file) from None
         finally:
             self._downloading.remove(origin)

@@ -1,6 +1,7 @@
 """One run of a crawl: starts the workers, watches for the end, and stops them."""
 
 import contextlib
+import logging
 import signal
 import threading
 import time
@@ -8,79 +9,119 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from crawler.core.errors import OntocrawlError
+from crawler.core.errors import CrawlError, DatabaseError, OntocrawlError
 from crawler.core.results import Ending, Progress
 from crawler.core.settings import Settings, without_login
 from crawler.engine.crew import Crew
 from crawler.store import reports
 from crawler.store.control import Control
-from crawler.store.database import Address
+from crawler.store.database import ConnectionLostError
 
 _POLL_SECONDS = 0.1
 _LONGEST_WAIT_SECONDS = 60
+_RECONNECT_SECONDS = 300
 _REPORT_SECONDS = 0.5
 _REPORTING_SHARE = 0.02  # of the time; counting a large frontier is not free
 _RATE_WINDOW = 10
+
+log = logging.getLogger(__name__)
+
+_Verdict = tuple[Ending, str | None]
 
 
 class RunResult(NamedTuple):
     ending: Ending
     reason: str | None
     pages: int
+    revisited: int
+    changed: int
 
 
-def supervise(
-    control: Control, address: Address, settings: Settings, on_progress: Callable[[Progress], None] | None
-) -> RunResult:
-    recorded = settings.model_dump(include={"crawl", "fetch"})
+def supervise(control: Control, settings: Settings, on_progress: Callable[[Progress], None] | None) -> RunResult:
+    recorded = settings.model_dump(include={"crawl", "fetch", "render", "refresh"})
     recorded["fetch"]["proxy"] = without_login(settings.fetch.proxy)
     recorded["crawl"]["seeds"] = list(map(without_login, settings.crawl.seeds))
     with _caught_signals() as signals:
         run = control.begin_run(recorded)
-        crew = Crew(control, run, address, settings.fetch.proxy)
-        meter = _Meter(control, run, on_progress)
         try:
-            try:
-                ending, reason = _watch(control, crew, settings, meter, signals)
-            finally:
-                crew.stop(is_impatient=lambda: len(signals) > 1)
+            return _Run(control, run, settings, _Meter(control, run, on_progress), signals).see_through()
         except BaseException as error:
             with contextlib.suppress(Exception):  # the database may be what failed
                 control.end_run(run, "interrupted", str(error) if isinstance(error, OntocrawlError) else "failed")
+            if isinstance(error, DatabaseError):
+                raise CrawlError(str(error)) from None
             raise
-        if ending == "partial" and _natural_ending(control) == ("complete", None):
-            ending, reason = "complete", None
-        pages = control.end_run(run, ending, reason)
-    control.analyze()
-    return RunResult(ending, reason, pages)
 
 
-def _watch(
-    control: Control, crew: Crew, settings: Settings, meter: "_Meter", signals: list[int]
-) -> tuple[Ending, str | None]:
-    started = time.monotonic()
-    if ending := _natural_ending(control):
-        return ending
-    for _ in range(settings.crawl.workers):
-        crew.hire()
-    while not signals:
-        time.sleep(_POLL_SECONDS)
-        crew.replace_dead()
-        meter.report()
-        if ending := _natural_ending(control):
-            return ending
-        if 0 < settings.crawl.max_time < time.monotonic() - started:
-            return "partial", "max_time"
-    return "interrupted", None
+class _Run:
+    def __init__(self, control: Control, run: int, settings: Settings, meter: "_Meter", signals: list[int]) -> None:
+        self._control, self._run, self._settings, self._meter, self._signals = control, run, settings, meter, signals
+        self._crew = Crew(control, run, settings.fetch.proxy)
+        self._started = time.monotonic()
+
+    def see_through(self) -> RunResult:
+        while True:
+            try:
+                with self._control.translating_errors():
+                    try:
+                        verdict = self._watch()
+                    finally:
+                        self._crew.stop(is_impatient=lambda: len(self._signals) > 1)
+                    return self._finish(verdict)
+            except ConnectionLostError as error:
+                log.warning(f"{error} Reconnecting.", extra={"event": "database_lost"})
+                self._reconnect()
+
+    def _watch(self) -> _Verdict:
+        if verdict := self._verdict():
+            return verdict
+        for _ in range(self._settings.crawl.workers):
+            self._crew.hire()
+        while True:
+            time.sleep(_POLL_SECONDS)
+            self._crew.replace_dead()
+            self._meter.report()
+            if verdict := self._verdict():
+                return verdict
+
+    def _verdict(self) -> _Verdict | None:
+        if self._signals:
+            return "interrupted", None
+        if (verdict := _natural_ending(self._control)) and not self._control.find_more_work():
+            return verdict
+        return ("partial", "max_time") if 0 < self._settings.crawl.max_time < time.monotonic() - self._started else None
+
+    def _finish(self, verdict: _Verdict) -> RunResult:
+        self._control.tidy_up()
+        # The workers' last commits, or paths that a refresh has cut, may have left nothing to do after all.
+        final = _natural_ending(self._control)
+        if verdict[0] != "interrupted" and final in [("complete", None), ("partial", "trap guard")]:
+            verdict = final or verdict
+        return RunResult(*verdict, *self._control.end_run(self._run, *verdict))
+
+    def _reconnect(self) -> None:
+        deadline = time.monotonic() + _RECONNECT_SECONDS
+        while True:
+            try:
+                self._control.reconnect()
+                return
+            except ConnectionLostError:
+                if self._signals:
+                    raise KeyboardInterrupt from None
+                if time.monotonic() > deadline:
+                    raise
+            time.sleep(0.25)
 
 
-def _natural_ending(control: Control) -> tuple[Ending, str | None] | None:
+def _natural_ending(control: Control) -> _Verdict | None:
     """A worker commits its links and gives up its leases in one step, so one look at the database is enough."""
     outlook = control.outlook()
     if outlook.is_busy:
         return None
     if outlook.seconds_until_work is None:
-        return ("partial", "max_pages") if outlook.has_queued else ("complete", None)
+        if outlook.has_queued:
+            return "partial", "max_pages"
+        return ("partial", "trap guard") if control.has_trapped() else ("complete", None)
     if outlook.seconds_until_work > _LONGEST_WAIT_SECONDS:
         return "waiting", f"the next host is ready in {outlook.seconds_until_work:.0f} seconds"
     return None
@@ -101,7 +142,7 @@ def _caught_signals() -> Iterator[list[int]]:
 
 class _Meter:
     def __init__(self, control: Control, run: int, on_progress: Callable[[Progress], None] | None) -> None:
-        self._connection, self._run, self._on_progress = control.connection, run, on_progress
+        self._control, self._run, self._on_progress = control, run, on_progress
         self._readings = deque([(time.monotonic(), 0)], maxlen=_RATE_WINDOW)
         self._due = 0.0
 
@@ -109,7 +150,7 @@ class _Meter:
         now = time.monotonic()
         if self._on_progress is None or now < self._due:
             return
-        pages, frontier, harvest_rates = reports.progress(self._connection, self._run)
+        pages, frontier, harvest_rates = reports.progress(self._control.connection, self._run)
         self._due = now + max(_REPORT_SECONDS, (time.monotonic() - now) / _REPORTING_SHARE)
         then, pages_then = self._readings[0]
         self._readings.append((now, pages))

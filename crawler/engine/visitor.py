@@ -1,141 +1,201 @@
-"""One leased URL, from its turn at the host to its place in the next batch."""
+"""One leased URL: whether it may be requested, the requests, and what the answer is."""
 
-import logging
+import asyncio
+import functools
+from dataclasses import replace
 
-import zstandard
-
+from crawler.core import urls
+from crawler.core.errors import OntocrawlError
+from crawler.core.records import Document, Link
 from crawler.core.scope import Scope
-from crawler.core.urls import host_of
 from crawler.engine.outbox import Outbox, Turn
-from crawler.engine.requester import MAX_ATTEMPTS, Requester, RobotsUnreadableError, backoff
-from crawler.scoring.scorer import Scorer
-from crawler.store.batch import GivenBack, Job, LinkEvidence, Outcome, Redirect, State, page_row, score_row
+from crawler.engine.recorder import Recorder
+from crawler.engine.renderer import Renderer
+from crawler.engine.requester import MAX_ATTEMPTS, Requester, RobotsUnreadableError
+from crawler.engine.watchdog import Watchdog
+from crawler.store.batch import Job
 from crawler.store.channel import Channel
-from crawler.store.versions import first_term_ids
-from crawler.strategies.base import Parent, Strategy
-from crawler.web import documents
-from crawler.web.bodies import BodyError
-from crawler.web.client import FetchError, FinalFetchError, PrivateAddressError
+from crawler.web import documents, sitemaps, traps
+from crawler.web.bodies import MAX_BODY_BYTES, BodyError, decompress
+from crawler.web.browser import BrowserCrashError, RenderError
+from crawler.web.client import FetchError, FinalFetchError, PrivateAddressError, ProxyError
 from crawler.web.cookies import Cookies
+from crawler.web.html import read_html
 from crawler.web.responses import MAX_REDIRECTS, Response
 from crawler.web.robots import DISALLOWED
 
 _BAD_REDIRECT = "redirect has no web address as its target"
 _ROBOTS_PATIENCE = 0.25  # seconds; stops a spin while another visit fetches robots.txt
 
-log = logging.getLogger(__name__)
-
 
 class Visitor:
     def __init__(
-        self, requester: Requester, channel: Channel, outbox: Outbox, scope: Scope, scorer: Scorer, strategy: Strategy
+        self,
+        requester: Requester,
+        renderer: Renderer,
+        recorder: Recorder,
+        channel: Channel,
+        outbox: Outbox,
+        scope: Scope,
+        watchdog: Watchdog,
+        *,
+        guards_traps: bool,
     ) -> None:
-        self._requester, self._channel, self._outbox, self._scope = requester, channel, outbox, scope
-        self._scorer, self._strategy = scorer, strategy
-        self._first_term_ids = first_term_ids(scorer.domains)
-        self._compressor = zstandard.ZstdCompressor(level=1)
+        self._requester, self._renderer, self._record = requester, renderer, recorder
+        self._channel, self._outbox, self._scope, self._watchdog = channel, outbox, scope, watchdog
+        self._guards_traps = guards_traps
+        self._pdf_readers = asyncio.Semaphore(2)
 
     async def visit(self, job: Job, turn: Turn) -> None:
-        """Settles the job or gives it back. Only a fault of the proxy or the database is raised."""
+        """Settles the job or gives it back. Only a fault of the proxy, the browser or the database is raised."""
+        record = self._record
         try:
-            rules = await self._requester.robots_for(job.url, turn)
-            if not rules.allows(job.url):
-                self._settle(job.url, "skipped", DISALLOWED, tried=False)
-            elif turn.has_ended:  # robots.txt used it
-                self._outbox.batch.given_back.append(GivenBack(job.url))
+            if job.is_revisit and (refusal := self._scope.refusal(job.url, job.depth)):
+                record.no_page(job, job.url, "out_of_scope", refusal)
+            elif trap := self._trap(job):
+                record.no_page(job, job.url, "trapped", f"trap: {trap}", tried=False)
             else:
-                response = await self._requester.get(job.url, turn, documents.is_readable)
-                if response.is_redirect and response.headers("set-cookie"):
-                    await self._follow_with_cookies(job, response)
-                else:
-                    self._record(job, response)
+                await self._request(job, turn)
         except RobotsUnreadableError as error:
             if error.is_final:
-                self._settle(job.url, "failed", str(error), tried=False)
+                record.no_page(job, job.url, "failed", str(error), tried=False)
             else:
-                self._outbox.rest(host_of(job.url), _ROBOTS_PATIENCE)
-                self._outbox.batch.given_back.append(GivenBack(job.url))
+                self._outbox.rest(urls.host_of(job.url), _ROBOTS_PATIENCE)
+                record.give_back(job)
         except PrivateAddressError as error:
-            self._settle(job.url, "out_of_scope", str(error), tried=False)
+            record.no_page(job, job.url, "out_of_scope", str(error), tried=False)
         except FinalFetchError as error:
-            self._settle(job.url, "failed", str(error))
+            record.no_page(job, job.url, "failed", str(error))
         except FetchError as error:
-            self._retry(job, str(error))
+            record.retry(job, str(error))
 
-    async def _follow_with_cookies(self, job: Job, response: Response) -> None:
-        """Other redirects hand their target to the frontier. Where this one leads may depend on its cookies."""
+    def _trap(self, job: Job) -> str | None:
+        if not self._guards_traps or job.is_revisit or not job.depth:
+            return None
+        if job.is_from_repeat:
+            return "its host keeps serving the same page; see max_repeats"
+        return "the URL repeats itself; see max_repeats" if traps.is_growing(job.url) else None
+
+    async def _request(self, job: Job, turn: Turn) -> None:
+        rules = await self._requester.robots_for(job.url, turn)
+        if job.depth == 0 and job.url == f"{urls.origin_of(job.url)}/robots.txt":
+            named = [url for line in rules.sitemaps if (url := urls.normalise(line, job.url))]
+            self._record.listing(job, job.url, sitemaps.Sitemap([], list(dict.fromkeys(named))), None)
+        elif not rules.allows(job.url):
+            self._record.no_page(job, job.url, "skipped", DISALLOWED, tried=False)
+        elif turn.has_ended:  # robots.txt used it
+            self._record.give_back(job)
+        else:
+            conditions = {"If-None-Match": job.etag, "If-Modified-Since": job.last_modified} if job.is_revisit else {}
+            response = await self._get(job, job.url, turn, {name: value for name, value in conditions.items() if value})
+            if response.status == 304 and job.is_revisit:
+                self._record.not_modified(job, response)
+            elif response.is_redirect and (response.headers("set-cookie") or job.last_state == "fetched"):
+                await self._follow(job, response)
+            else:
+                await self._judge(job, response)
+
+    async def _get(self, job: Job, url: str, turn: Turn | None, headers: dict[str, str]) -> Response:
+        limit = sitemaps.MAX_BYTES if job.depth == 0 and sitemaps.is_named_so(url) else MAX_BODY_BYTES
+        return await self._requester.get(url, turn, functools.partial(_is_wanted, job, url), headers, limit=limit)
+
+    async def _follow(self, job: Job, response: Response) -> None:
+        """Other redirects hand their target to the frontier. This one may depend on cookies, or lead back here."""
         cookies, status = Cookies(), response.status
         for _ in range(MAX_REDIRECTS):
             target = response.location if response.is_redirect else None
             if target is None:
                 break
             cookies.keep(response)
-            if self._scope.refusal(target, job.depth) or not await self._may_continue_to(target):
-                self._redirect(job, target, status)
+            if target != job.url and not await self._may_continue_to(target, job.depth):
+                self._record.redirect(job, target, status)
                 return
-            response = await self._requester.get(target, None, documents.is_readable, cookies.header_for(target))
+            response = await self._get(job, target, None, cookies.headers(target))
         if response.is_redirect:
-            self._settle(
-                job.url, "failed", "too many redirects" if response.location else _BAD_REDIRECT, response.status
-            )
+            reason = "too many redirects" if response.location else _BAD_REDIRECT
+            self._record.no_page(job, job.url, "failed", reason, response.status)
             return
-        self._record(job, response)
+        await self._judge(job, response)
         if response.url != job.url and not response.is_worth_retrying:
-            self._redirect(job, response.url, status)
+            self._record.redirect(job, response.url, status)
 
-    async def _may_continue_to(self, url: str) -> bool:
+    async def _may_continue_to(self, url: str, depth: int) -> bool:
         """If not, the frontier takes the URL over and records why."""
+        if self._scope.refusal(url, depth) or await self._channel.is_stored(url):
+            return False
         try:
-            return not await self._channel.is_stored(url) and (await self._requester.robots_for(url, None)).allows(url)
+            return (await self._requester.robots_for(url, None)).allows(url)
         except (RobotsUnreadableError, PrivateAddressError):
             return False
 
-    def _record(self, job: Job, response: Response) -> None:
-        url, status = response.url, response.status
-        if response.is_redirect:
-            if response.location:
-                self._redirect(job, response.location, status)
-            else:
-                self._settle(url, "failed", _BAD_REDIRECT, status)
+    async def _judge(self, job: Job, response: Response) -> None:
+        url, status, record = response.url, response.status, self._record
+        if response.is_redirect and response.location:
+            record.redirect(job, response.location, status)
+        elif response.is_redirect:
+            record.no_page(job, url, "failed", _BAD_REDIRECT, status)
         elif response.is_worth_retrying:
-            self._retry(job, f"HTTP {status}", status)
+            record.retry(job, f"HTTP {status}", status)
         elif not response.is_success or status in (204, 205, 206):
-            self._settle(url, "failed", f"HTTP {status}", status)
-        elif not documents.is_readable(content_type := response.header("content-type")):
-            self._settle(url, "skipped", f"content type {documents.media_type(content_type)[:100]}", status)
+            record.no_page(job, url, "failed", f"HTTP {status}", status)
         else:
             try:
-                self._store(job, response)
+                await self._read(job, response)
             except BodyError as error:
-                self._settle(url, "failed", str(error), status)
+                record.no_page(job, url, "failed", str(error), status)
+            except (OntocrawlError, ProxyError, FetchError):
+                raise
             except Exception as error:  # one odd page must not cost the others
-                log.exception("Could not read %s", url)
-                self._settle(url, "failed", f"page could not be read: {type(error).__name__}", status)
+                record.no_page(job, url, "failed", f"page could not be read: {type(error).__name__}", status)
 
-    def _store(self, job: Job, response: Response) -> None:
-        url, batch = response.url, self._outbox.batch
-        document, content_type = documents.read_response(response)
-        scores = self._scorer.score(document, url)
-        ranks = self._strategy.rank(Parent(url, document, scores, job.depth, job.domain))
-        message = self._compressor.compress(response.message()) if any(scores.relevant) else None
-        batch.pages[url] = (page_row(url, document, content_type, message), score_row(scores, self._first_term_ids))
-        self._settle(url, "fetched", None, response.status)
-        for target, (domain, priority) in ranks.items():
-            evidence = LinkEvidence(self._scope.refusal(target), domain, priority)
-            batch.add_link(target, evidence, pools=self._strategy.pools_evidence)
+    async def _read(self, job: Job, response: Response) -> None:
+        url, content_type = response.url, response.header("content-type")
+        pdf = None
+        if documents.is_pdf(response):  # read by a process with limits of its own, while other visits go on
+            async with self._pdf_readers:
+                pdf = await asyncio.to_thread(documents.read_response, response)
+        with self._watchdog.reading(job.url):
+            if job.depth == 0 and (listed := _as_listing(response)):
+                self._record.listing(job, url, listed, response)
+                return
+            if not documents.is_readable(content_type, url):
+                is_unread = job.depth != 0 and sitemaps.may_be_one(content_type, url)
+                reason = f"content type {documents.media_type(content_type)[:100]}"
+                self._record.no_page(job, url, "unread" if is_unread else "skipped", reason, response.status)
+                return
+            document, kind = pdf or documents.read_response(response)
+            if not self._renderer.wants(response, document, kind):
+                self._record.page(job, response, document, kind)
+                return
+        await self._render(job, response, document, kind)
 
-    def _redirect(self, job: Job, target: str, status: int) -> None:
-        self._settle(job.url, "redirected", None, status, tried=False)
-        refusal = self._scope.refusal(target, job.depth)
-        self._outbox.batch.redirects.append(Redirect(job.url, target, refusal, job.domain, job.redirects + 1))
+    async def _render(self, job: Job, response: Response, plain: Document, kind: str) -> None:
+        try:
+            rendered = await self._renderer.render(response, job.depth)
+        except RenderError as error:
+            if isinstance(error, BrowserCrashError) and job.attempts + 1 < MAX_ATTEMPTS:
+                raise FetchError(f"not rendered: {error}") from None
+            if job.last_state == "fetched":
+                raise FinalFetchError(f"not rendered: {error}") from None
+            with self._watchdog.reading(job.url):
+                self._record.page(job, response, plain, kind, f"not rendered: {error}")
+            return
+        with self._watchdog.reading(job.url):
+            document = read_html(rendered.markup, response.url)
+            document = replace(
+                document,
+                links=document.links + [Link(url, 0, 0) for url in rendered.moves],
+                language=document.language or plain.language,
+                noindex=document.noindex or plain.noindex,
+                nofollow=document.nofollow or plain.nofollow,
+            )
+            self._record.page(job, response, document, kind, "rendered")
 
-    def _retry(self, job: Job, reason: str, status: int | None = None) -> None:
-        if job.attempts + 1 >= MAX_ATTEMPTS:
-            self._settle(job.url, "failed", reason, status)
-        else:
-            self._outbox.batch.given_back.append(GivenBack(job.url, backoff(job.attempts + 1), reason, status))
 
-    def _settle(
-        self, url: str, state: State, reason: str | None, status: int | None = None, *, tried: bool = True
-    ) -> None:
-        self._outbox.batch.settle(Outcome(url, state, reason, status, tried))
+def _is_wanted(job: Job, url: str, content_type: str) -> bool:
+    return documents.is_readable(content_type, url) or (job.depth == 0 and sitemaps.may_be_one(content_type, url))
+
+
+def _as_listing(response: Response) -> sitemaps.Sitemap | None:
+    body = decompress(response.body, ", ".join(response.headers("content-encoding")), sitemaps.MAX_BYTES)
+    return sitemaps.read_sitemap(body, response.url)

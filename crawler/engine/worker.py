@@ -10,28 +10,34 @@ import json
 import os
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from crawler.core.errors import CrawlError, OntocrawlError
 from crawler.core.scope import Scope
-from crawler.core.settings import CrawlSettings, FetchSettings
+from crawler.core.settings import CrawlSettings, FetchSettings, RenderSettings
 from crawler.core.urls import host_of
 from crawler.engine.outbox import Outbox, Turn, wait_for_event
+from crawler.engine.recorder import Recorder
+from crawler.engine.renderer import Renderer
 from crawler.engine.requester import Requester
 from crawler.engine.visitor import Visitor
+from crawler.engine.watchdog import Watchdog
 from crawler.scoring.scorer import Scorer
 from crawler.store.batch import GivenBack, Job
 from crawler.store.channel import Channel, LeaseLapsedError, open_channel
 from crawler.store.control import worker_brief
-from crawler.store.database import Address, connect
+from crawler.store.database import Address, ConnectionLostError, connect
+from crawler.store.forgetting import forgotten
 from crawler.store.versions import domains_in_force
 from crawler.strategies import STRATEGIES
-from crawler.web.client import Client, ProxyError
+from crawler.web.browser import Browser
+from crawler.web.client import Client, ProxyError, user_agent
 
 _LINGER = 0.02  # seconds that news waits for more to share its commit
 _QUICKEST_POLL, _SLOWEST_POLL = 0.01, 0.25
 _HEARTBEAT = 2.0
 _STOP_GRACE = 2.0
-_PROXY_PATIENCE = 5.0
+_PROXY_PATIENCE = 10.0
 
 
 class Worker:
@@ -95,7 +101,7 @@ class Worker:
             self._proxy_failing_since = None
         except ProxyError as error:
             self._outbox.batch.given_back.append(GivenBack(job.url))
-            self._outbox.rest(host_of(job.url), 1.0)
+            self._outbox.rest(host_of(job.url), 1.0, "the proxy does not answer")
             self._proxy_failing_since = self._proxy_failing_since or time.monotonic()
             if time.monotonic() - self._proxy_failing_since > _PROXY_PATIENCE:
                 self._fail(CrawlError(str(error)))
@@ -111,20 +117,28 @@ class Worker:
         self.stop(0)
 
 
-async def _work(address: Address, worker_id: int, proxy: str) -> None:
+async def _work(address: Address, worker_id: int, proxy: str, slate: int) -> None:
     with connect(address) as connection:
-        settings, seed_hosts = worker_brief(connection, worker_id)
-        scorer = Scorer(domains_in_force(connection))
-    crawl = CrawlSettings.model_validate(settings["crawl"])
-    fetch = FetchSettings.model_validate(settings["fetch"] | {"proxy": proxy})
-    scope = Scope(crawl, seed_hosts, allow_private=fetch.allow_private)
+        recorded, seed_hosts = worker_brief(connection, worker_id)
+        scorer, banned = Scorer(domains_in_force(connection)), forgotten(connection)
+    crawl, render = CrawlSettings.model_validate(recorded["crawl"]), RenderSettings.model_validate(recorded["render"])
+    fetch = FetchSettings.model_validate(recorded["fetch"] | {"proxy": proxy})
+    scope = Scope(crawl, seed_hosts, allow_private=fetch.allow_private).without(banned)
     strategy = STRATEGIES[crawl.strategy](scorer)
+    # Names are looked up in these threads. With the default few, some slow lookups would hold up every host.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(fetch.concurrency + 8))
     async with (
         open_channel(address, worker_id, pools_evidence=strategy.pools_evidence) as channel,
         Client(fetch, scope.may_be_private) as client,
+        Browser(render, user_agent(fetch)) as browser,
     ):
         outbox = Outbox()
-        visitor = Visitor(Requester(client, channel, outbox, scope), channel, outbox, scope, scorer, strategy)
+        requester = Requester(client, channel, outbox, scope)
+        renderer, recorder = Renderer(render, browser, requester, scope), Recorder(outbox, scope, scorer, strategy)
+        watchdog = Watchdog(slate, fetch.timeout)
+        visitor = Visitor(
+            requester, renderer, recorder, channel, outbox, scope, watchdog, guards_traps=crawl.max_repeats > 0
+        )
         worker = Worker(channel, outbox, visitor, fetch.concurrency)
 
         def heed_supervisor() -> None:
@@ -147,9 +161,10 @@ def main() -> int:
     try:
         # Not asyncio.run(), which would wait for DNS lookups that hang.
         asyncio.new_event_loop().run_until_complete(
-            _work(Address(orders["url"], orders["schema"]), orders["worker"], orders["proxy"])
+            _work(Address(orders["url"], orders["schema"]), orders["worker"], orders["proxy"], orders["slate"])
         )
-    except LeaseLapsedError:
+    except (LeaseLapsedError, ConnectionLostError) as error:  # a successor may fare better
+        print(error, file=sys.stderr)
         return 1
     except OntocrawlError as error:
         os.write(1, str(error).encode()[:2_000])

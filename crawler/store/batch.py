@@ -10,7 +10,7 @@ from crawler.core.records import Document
 from crawler.core.urls import key_of
 from crawler.scoring.scorer import Scores
 
-State = Literal["fetched", "redirected", "failed", "skipped", "out_of_scope"]
+State = Literal["fetched", "redirected", "failed", "skipped", "out_of_scope", "listed", "unread", "trapped"]
 
 
 class Job(NamedTuple):
@@ -22,6 +22,15 @@ class Job(NamedTuple):
     attempts: int
     redirects: int
     delay: float
+    is_from_repeat: bool  # its predecessor is one of more than max_repeats alike pages of its host
+    last_state: State | None  # for a revisit, these four are what the last visit found
+    digest: int | None
+    etag: str | None
+    last_modified: str | None
+
+    @property
+    def is_revisit(self) -> bool:
+        return self.last_state is not None
 
 
 class Outcome(NamedTuple):
@@ -32,6 +41,19 @@ class Outcome(NamedTuple):
     reason: str | None = None
     status: int | None = None
     tried: bool = True
+    digest: int | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+class Revisit(NamedTuple):
+    """How a revisit ended. If the URL has changed, the batch also has its new outcome."""
+
+    url: str
+    has_changed: bool = False
+    failure: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
 
 
 class Redirect(NamedTuple):
@@ -61,6 +83,11 @@ class RobotsFile(NamedTuple):
     body: bytes | None  # None: it could not be read
     problem: str | None = None
     failures: int = 0
+    max_failures: int = 3
+
+    @property
+    def is_given_up(self) -> bool:
+        return self.failures >= self.max_failures
 
 
 @dataclass(slots=True)
@@ -70,7 +97,10 @@ class TurnNews:
     has_started: bool = False
     ended: int = 0
     rest_until: float = 0.0  # on the monotonic clock
+    rest_reason: str | None = None
     crawl_delay: float | None = None
+    has_answered: bool = False
+    failures: int = 0  # URLs whose first attempt failed since the last good answer
 
 
 class ScoreRow(NamedTuple):
@@ -96,12 +126,16 @@ class PageRow(NamedTuple):
     boilerplate: str
     text: str
     response: bytes | None
+    pattern: str
+    fingerprint: str | None
 
 
 @dataclass(slots=True)
 class Batch:
     pages: dict[str, tuple[PageRow, ScoreRow]] = field(default_factory=dict)
     outcomes: dict[str, Outcome] = field(default_factory=dict)
+    revisits: list[Revisit] = field(default_factory=list)
+    listings: dict[str, list[str]] = field(default_factory=dict)
     redirects: list[Redirect] = field(default_factory=list)
     given_back: list[GivenBack] = field(default_factory=list)
     links: dict[str, LinkEvidence] = field(default_factory=dict)
@@ -109,7 +143,7 @@ class Batch:
     turns: dict[str, TurnNews] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
-        return bool(self.outcomes or self.given_back or self.turns)
+        return bool(self.outcomes or self.revisits or self.given_back or self.turns)
 
     def settle(self, outcome: Outcome) -> None:
         if outcome.url not in self.pages or outcome.state == "fetched":
@@ -138,7 +172,13 @@ def score_row(scores: Scores, first_term_ids: Sequence[int]) -> ScoreRow:
     )
 
 
-def page_row(url: str, document: Document, content_type: str, response: bytes | None) -> PageRow:
+def page_digest(page: PageRow) -> int:
+    """Changes with whatever the repository goes by."""
+    parts = (page.content_hash, page.link_ids, page.boilerplate, page.noindex, page.nofollow)
+    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=8).digest(), signed=True)
+
+
+def page_row(url: str, document: Document, content_type: str, pattern: int, fingerprint: int | None) -> PageRow:
     places: dict[str, int] = {}
     spans: list[int] = []
     for target, start, end in document.links:
@@ -155,5 +195,7 @@ def page_row(url: str, document: Document, content_type: str, response: bytes | 
         struct.pack(f"<{len(spans)}I", *spans),
         _array(sorted(document.boilerplate)),
         document.text,
-        response,
+        None,
+        str(pattern),
+        None if fingerprint is None else str(fingerprint),
     )

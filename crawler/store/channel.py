@@ -49,7 +49,7 @@ class Channel:
     async def robots(self, origin: str) -> tuple[RobotsFile, float] | None:
         """The stored robots.txt, and for how many more seconds it is good."""
         rows = await self._read("robots", origin)
-        return (RobotsFile(*rows[0][:3]), rows[0][3]) if rows else None
+        return (RobotsFile(*rows[0][:4]), rows[0][4]) if rows else None
 
     async def is_stored(self, url: str) -> bool:
         return bool(await self._read("is_stored", key_of(url)))
@@ -68,13 +68,20 @@ class Channel:
                     await self._connection.rollback()
                 except psycopg.Error as error:
                     if error.sqlstate == _LEASE_LAPSED:
-                        raise LeaseLapsedError from None
+                        raise LeaseLapsedError("its lease had lapsed") from None
                     raise
             return await self._exchange(batch, wanted_jobs, wanted_hosts)
 
     async def _exchange(self, batch: Batch, wanted_jobs: int, wanted_hosts: Collection[str]) -> Grant:
-        if batch.pages:
+        changed = [batch.outcomes[revisit.url] for revisit in batch.revisits if revisit.has_changed]
+        if has_begun := bool(batch.pages or changed):
             await self._connection.execute("BEGIN")
+        if changed:
+            gone = [
+                (key_of(url), None if state == "fetched" else reason or state) for url, state, reason, *_ in changed
+            ]
+            await self._connection.execute(_SQL["retire"], queries.columns(gone))
+        if batch.pages:
             rows = [(key_of(url), _host_key(url), *page, *score) for url, (page, score) in batch.pages.items()]
             await self._connection.execute(_SQL["store_pages"], queries.columns(sorted(rows)))
         calls = self._commit_calls(batch, wanted_hosts)
@@ -87,7 +94,7 @@ class Channel:
         statements = [f"SELECT * FROM pg_temp.{name}({', '.join(['%s'] * len(args))})" for name, args in calls.items()]
         cursor = psycopg.AsyncClientCursor(self._connection)
         await cursor.execute(
-            ";".join([*statements, "COMMIT" if batch.pages else ""]).encode(),
+            ";".join([*statements, "COMMIT" if has_begun else ""]).encode(),
             [_literal(arg) if isinstance(arg, list) else arg for args in calls.values() for arg in args],
         )
         results = {}
@@ -114,6 +121,7 @@ class Channel:
 
         call("add_hosts", [(key_of(host), host, *classify_host(host)) for host in hosts])
         call("save_robots", [(origin, *file) for origin, file in batch.robots.items()])
+        call("revisit", [(key_of(url), *rest) for url, *rest in batch.revisits], [self._worker])
         call(
             "settle",
             [(key_of(url), url, _host_key(url), *outcome[1:]) for url, outcome in batch.outcomes.items()],
@@ -126,6 +134,7 @@ class Channel:
             MAX_REDIRECTS,
         )
         call("give_back", [(key_of(url), *rest) for url, *rest in batch.given_back])
+        call("add_listings", [(key_of(url), key_of(to)) for url, listed in batch.listings.items() for to in listed])
         call("spread", [(key_of(url),) for url in batch.outcomes])
         call(
             "add_links",
@@ -139,7 +148,10 @@ class Channel:
         call(
             "report_turns",
             [
-                (key_of(host), news.has_started, news.ended, max(0.0, news.rest_until - now), news.crawl_delay)
+                (
+                    *(key_of(host), news.has_started, news.ended, max(0.0, news.rest_until - now), news.rest_reason),
+                    *(news.crawl_delay, news.has_answered, news.failures),
+                )
                 for host, news in batch.turns.items()
             ],
             [self._worker],

@@ -1,6 +1,7 @@
 """A curator's own SQL."""
 
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -17,11 +18,17 @@ from crawler.store.embedded.binaries import find_client
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
+_CLIENT_COPY = re.compile(r"\A\s*copy\b.*\b(?:to\s+stdout|from\s+stdin)\b", re.IGNORECASE | re.DOTALL)
+
 
 def run_query(connection: Connection, schema: str, query: str, parameters: Parameters, *, write: bool) -> Rows:
     """The rows of the last statement."""
     if "\0" in query or not query.strip():
         raise InputError("The query is empty or is not text. Give one such as 'SELECT * FROM meta_domains'.")
+    if _CLIENT_COPY.search(query):
+        raise InputError("COPY cannot use standard input or output here. Give a SELECT, and add --format csv.")
+    if isinstance(parameters, str | bytes) or not isinstance(parameters, Sequence | Mapping | None):
+        raise InputError("A query's parameters must be a list or a dictionary, even if there is only one.")
     connection.execute(sql.SQL("SET search_path = {}, public").format(sql.Identifier(schema)))
     connection.read_only = not write
     try:

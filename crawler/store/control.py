@@ -14,7 +14,7 @@ from crawler.core.settings import Settings
 from crawler.core.urls import classify_host, host_of, key_of
 from crawler.scoring.routing import Share
 from crawler.store import queries
-from crawler.store.database import Connection, one_row
+from crawler.store.database import Connection, Database, one_row, translated_errors
 
 _SQL = queries.named("control")
 _SCOPE_BATCH = 10_000
@@ -27,16 +27,44 @@ class Outlook(NamedTuple):
     has_queued: bool
 
 
+@contextlib.contextmanager
+def take_control(database: Database) -> Iterator["Control"]:
+    with database.in_use(), contextlib.ExitStack() as connections:
+        control = Control(database, connections)
+        control.connection.execute(_SQL["close_abandoned_runs"])
+        yield control
+
+
 class Control:
-    def __init__(self, connection: Connection) -> None:
-        self.connection = connection
+    def __init__(self, database: Database, connections: contextlib.ExitStack) -> None:
+        self._database, self._connections = database, connections
+        self._session: tuple[Any, ...] = (None, None)
+        self._connect()
+
+    def _connect(self) -> None:
+        self._connections.close()
+        self.connection = connection = self._connections.enter_context(self._database.open())
+        self.address = self._database.address
+        connection.execute(_SQL["end_own_session"], self._session)
+        self._session = one_row(connection, _SQL["own_session"])
         deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
         while not one_row(connection, _SQL["take_control"])[0]:
             if time.monotonic() > deadline:
-                raise InputError("A crawl or rescore is already running on this repository. Wait for it, or stop it.")
+                raise InputError(
+                    "A crawl, or another command that changes this repository, is already running. "
+                    "Wait for it or stop it; 'ontocrawl status' shows a crawl's progress."
+                )
             time.sleep(0.1)
         connection.execute(queries.frontier_functions())
-        connection.execute(_SQL["close_abandoned_runs"])
+
+    def reconnect(self) -> None:
+        """Call once the workers have stopped."""
+        with self.translating_errors():
+            self._connect()
+            self.connection.execute("SELECT pg_temp.dismiss(ARRAY(SELECT id FROM _worker))")
+
+    def translating_errors(self) -> contextlib.AbstractContextManager[None]:
+        return translated_errors(self.address)
 
     @contextlib.contextmanager
     def change(self) -> Iterator[None]:
@@ -49,17 +77,58 @@ class Control:
     ) -> None:
         """Within `change`: make paths and the frontier those of these settings. `seeds` gives each one's domain."""
         connection = self.connection
-        rules = settings.crawl.model_dump() | settings.fetch.model_dump() | {"scope": scope.digest}
-        has_new_limits, old_scope = one_row(connection, _SQL["set_rules"], rules)
+        rules = settings.crawl.model_dump() | settings.fetch.model_dump() | settings.refresh.model_dump()
+        has_stale_paths, has_new_guard, old_scope = one_row(
+            connection, _SQL["set_rules"], rules | {"scope": scope.digest}
+        )
+        connection.execute(_SQL["start_afresh"])
         has_new_seeds = self._set_seeds(seeds)
         if retry_failed:
-            connection.execute(_SQL["reopen_failed"])
-        if has_new_seeds or has_new_limits or has_new_scores:
+            connection.execute("UPDATE _host SET failures = 0 WHERE failures > 0")
+            self._reopen("failed")
+        if has_new_guard:
+            self._reopen("trapped")
+        if has_new_seeds or has_stale_paths or has_new_scores:
             self.analyze()
             connection.execute("SELECT pg_temp.recompute_paths()")
-        if has_new_seeds or retry_failed or old_scope != scope.digest:
+        if has_new_seeds or retry_failed or has_new_guard or old_scope != scope.digest:
             self._apply_scope(scope)
         connection.execute(_SQL["count_tried"])
+
+    def _reopen(self, state: str, reason: str | None = None, *, only_seeds: bool = False) -> bool:
+        which = {"state": state, "reason": reason, "only_seeds": only_seeds}
+        return self.connection.execute(_SQL["reopen"], which).rowcount > 0
+
+    def find_more_work(self) -> bool:
+        """For when the frontier has run dry. Whether it is worth another look."""
+        with self.change():
+            had_stale_paths = self._settle_paths()
+            # A sitemap or feed that was met as a link, and passed over, may since have turned out to be a seed.
+            if has_unread_seeds := self._reopen("unread", only_seeds=True):
+                self.connection.execute(_SQL["count_tried"])
+        return had_stale_paths or has_unread_seeds
+
+    def _settle_paths(self) -> bool:
+        if were_stale := bool(one_row(self.connection, "SELECT has_stale_paths FROM _crawl")[0]):
+            self.analyze()
+            self.connection.execute("SELECT pg_temp.recompute_paths()")
+            self.connection.execute("UPDATE _worker SET heartbeat = clock_timestamp()")  # they were kept waiting
+        return were_stale
+
+    def queue_revisits(self, *, everything: bool) -> None:
+        self.connection.execute(_SQL["queue_revisits"], [everything])
+        self._reopen("failed", "redirect loop")  # no one member of a loop would show that it has been mended
+
+    def tidy_up(self) -> None:
+        """After workers have stopped: settle the paths, and note in the history what has entered and left."""
+        with self.change():
+            self.connection.execute("SELECT pg_temp.dismiss(ARRAY(SELECT id FROM _worker))")
+            if not self._settle_paths():
+                self.analyze()
+            self.log_membership()
+
+    def log_membership(self) -> None:
+        self.connection.execute(_SQL["log_membership"])
 
     def _set_seeds(self, seeds: Mapping[str, int]) -> bool:
         if {row[0] for row in self.connection.execute("SELECT id FROM _seed")} == set(map(key_of, seeds)):
@@ -92,16 +161,26 @@ class Control:
             one_row(self.connection, "INSERT INTO _run (settings) VALUES (%s) RETURNING id", [Jsonb(settings)])[0]
         )
 
-    def end_run(self, run: int, ending: str, reason: str | None) -> int:
-        """Returns the number of pages that the run stored."""
+    def end_run(self, run: int, ending: str, reason: str | None) -> tuple[int, int, int]:
+        """Returns the pages that the run stored, the URLs that it revisited, and how many of those had changed."""
         self.connection.execute("SELECT pg_temp.dismiss(ARRAY(SELECT id FROM _worker))")
-        return int(one_row(self.connection, _SQL["end_run"], [ending, reason, run])[0])
+        pages, revisited, changed = one_row(self.connection, _SQL["end_run"], [ending, reason, run])
+        return pages, revisited, changed
 
     def enlist_worker(self, run: int) -> int:
         return int(one_row(self.connection, "INSERT INTO _worker (run_id) VALUES (%s) RETURNING id", [run])[0])
 
-    def dismiss_worker(self, worker: int) -> None:
-        self.connection.execute("SELECT pg_temp.dismiss(ARRAY[%s::integer])", [worker])
+    def blame(self, worker: int, url: str, cause: str, max_attempts: int) -> None:
+        self.connection.execute("SELECT pg_temp.blame(%s, %s, %s, %s)", [worker, key_of(url), cause, max_attempts])
+
+    def dismiss_dead_worker(self, run: int, worker: int) -> int:
+        """Returns a count that grows while the run gets anything done."""
+        with self.change():
+            self.connection.execute("SELECT pg_temp.dismiss(ARRAY[%s::integer])", [worker])
+            return int(one_row(self.connection, _SQL["count_dead_worker"], [run])[0])
+
+    def has_trapped(self) -> bool:
+        return bool(one_row(self.connection, _SQL["has_trapped"])[0])
 
     def silent_workers(self, seconds: float) -> set[int]:
         return {row[0] for row in self.connection.execute(_SQL["silent_workers"], [seconds])}
@@ -120,6 +199,16 @@ class Control:
                 self.connection.execute(_SQL["reset"])
         except psycopg.errors.LockNotAvailable:
             raise InputError("A SQL client has a transaction open on this repository. End it and try again.") from None
+
+
+def has_urls(connection: Connection) -> bool:
+    return bool(one_row(connection, "SELECT EXISTS (SELECT FROM _url WHERE state <> 'open')")[0])
+
+
+def final_url(connection: Connection, url: str) -> str:
+    """Where a URL's redirects are known to end."""
+    query = "SELECT final.url FROM _url u JOIN _url final ON final.id = u.final_id WHERE u.id = %s"
+    return next((row[0] for row in connection.execute(query, [key_of(url)])), url)
 
 
 def worker_brief(connection: Connection, worker: int) -> tuple[dict[str, Any], list[str]]:

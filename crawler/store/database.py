@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,14 @@ EMBEDDED = "embedded"  # as the url: use the embedded server even if the variabl
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
+_RECOVERY_SECONDS = 60
+# Without these, a connection that the network has silently cut would hang for hours.
+_KEEPALIVES = {"keepalives_idle": 20, "keepalives_interval": 5, "keepalives_count": 4}
+
+
+class ConnectionLostError(DatabaseError):
+    """The server cannot be reached just now."""
+
 
 @dataclass(frozen=True)
 class Address:
@@ -42,7 +51,7 @@ class Address:
                 f"The database URL cannot be read. Write [database] url or {URL_VARIABLE} like "
                 "postgresql://user:password@host:5432/name, with special characters percent-encoded."
             ) from None
-        defaults: dict[str, Any] = {"connect_timeout": 10, "application_name": "ontocrawl"}
+        defaults: dict[str, Any] = {"connect_timeout": 10, "application_name": "ontocrawl"} | _KEEPALIVES
         return make_conninfo("", **defaults | given | {"client_encoding": "utf8"})
 
     @property
@@ -70,7 +79,8 @@ class Address:
         return sql.SQL(
             "SET search_path = {}; SET jit = off; SET statement_timeout = 0; SET lock_timeout = 0;"
             " SET default_transaction_isolation = 'read committed'; SET extra_float_digits = 1;"
-            " SET idle_session_timeout = 0"
+            " SET idle_session_timeout = 0; SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5;"
+            " SET tcp_keepalives_count = 4"
         ).format(sql.Identifier(self.schema))
 
 
@@ -90,26 +100,37 @@ class Database:
     def place(self) -> str:
         return str(self.embedded.data_folder) if self.embedded else f"{self.address.shown}, schema {self._schema}"
 
+    def check_url(self) -> None:
+        """Raises DatabaseError if the URL cannot be read. It makes no connection."""
+        if not self.embedded:
+            _ = self.address.conninfo
+
     def in_use(self) -> contextlib.AbstractContextManager[object]:
         return self.embedded.in_use() if self.embedded else contextlib.nullcontext()
 
     @contextlib.contextmanager
     def open(self) -> Iterator[Connection]:
         """A connection in autocommit mode to the repository, which is created or migrated if need be."""
-        with self.in_use(), connect(self.address) as connection:
+        with self.in_use(), connect(self.address, _RECOVERY_SECONDS if self.embedded else 0) as connection:
             migrate(connection, self.address.conninfo, self._schema)
             yield connection
 
 
 @contextlib.contextmanager
-def connect(address: Address) -> Iterator[Connection]:
-    try:
-        connection = psycopg.connect(address.conninfo, autocommit=True)
-    except (psycopg.Error, UnicodeError) as error:
-        raise DatabaseError(
-            f"Cannot connect to the database at {address.shown}: {first_line(error)}. "
-            f"Start that server, or correct [database] url or {URL_VARIABLE}."
-        ) from None
+def connect(address: Address, patience: float = 0) -> Iterator[Connection]:
+    """`patience` is for a server that may be recovering from a crash."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            connection = psycopg.connect(address.conninfo, autocommit=True)
+            break
+        except (psycopg.Error, UnicodeError) as error:
+            if time.monotonic() >= deadline or "authentication" in str(error):
+                raise ConnectionLostError(
+                    f"Cannot connect to the database at {address.shown}: {first_line(error)}. "
+                    f"Start that server, or correct [database] url or {URL_VARIABLE}."
+                ) from None
+        time.sleep(0.1)
     with translated_errors(address), contextlib.closing(connection):
         _check_server(connection, address)
         connection.execute(address.session_setup)
@@ -131,9 +152,18 @@ def translated_errors(address: Address) -> Iterator[None]:
     try:
         yield
     except psycopg.Error as error:
-        raise DatabaseError(
-            f"The database at {address.shown} failed: {first_line(error)}. All that was committed is kept."
-        ) from error
+        message = f"The database at {address.shown} failed: {first_line(error)}. All that was committed is kept."
+        if isinstance(error, psycopg.errors.DiskFull):
+            message += " Free some space on its disk, then run the command again."
+        if _is_lost(error):
+            raise ConnectionLostError(message) from error
+        raise DatabaseError(message) from error
+
+
+def _is_lost(error: psycopg.Error) -> bool:
+    if error.sqlstate is None:
+        return isinstance(error, psycopg.OperationalError)
+    return error.sqlstate.startswith(("08", "57P", "25P03"))
 
 
 def first_line(error: Exception) -> str:

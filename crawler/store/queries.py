@@ -19,7 +19,7 @@ def named(file: str) -> dict[str, LiteralString]:
 @functools.cache
 def frontier_functions() -> bytes:
     """Defines, for one session, the functions that change paths and the frontier."""
-    return b"\n".join((_FOLDER / f"{file}.sql").read_bytes() for file in ("paths", "commit", "lease"))
+    return b"\n".join((_FOLDER / f"{file}.sql").read_bytes() for file in ("paths", "commit", "revisit", "lease"))
 
 
 def columns(rows: Iterable[Sequence[object]]) -> list[list[object]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from crawler.core.results import DomainStatus, Graph, Rows, Run, Status
 from crawler.store import queries
 from crawler.store.database import Connection, one_row
+from crawler.store.diagnosis import diagnose
 
 _SQL = queries.named("reports")
 _URL_STATES = ("fetched", "queued", "parked", "redirected", "failed", "skipped")
@@ -37,7 +38,7 @@ def progress(connection: Connection, run: int) -> tuple[int, int, dict[str, floa
 def status(connection: Connection, database: str) -> Status:
     with _one_moment(connection):
         urls = dict.fromkeys(_URL_STATES, 0) | dict(connection.execute(_SQL["url_states"]).fetchall())
-        rates = _harvest_rates(connection, urls["fetched"])
+        rates = _harvest_rates(connection, one_row(connection, "SELECT count(*) FROM _page")[0])
         extensions: dict[str, dict[str, int]] = {name: {} for name in rates}
         for name, extension, pages in connection.execute(_SQL["meta_domains"]):
             extensions[name][extension] = pages
@@ -45,7 +46,8 @@ def status(connection: Connection, database: str) -> Status:
             DomainStatus(name, limit, sum(extensions[name].values()), rates[name], extensions[name])
             for name, limit in limits(connection).items()
         ]
-        return Status(database, _last_run(connection), urls, domains)
+        run = _last_run(connection)
+        return Status(database, run, urls, domains, diagnose(connection, is_live=bool(run and run.ending is None)))
 
 
 def _last_run(connection: Connection) -> Run | None:

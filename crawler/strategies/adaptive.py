@@ -8,6 +8,7 @@ from crawler.strategies.base import Parent, Rank, Strategy, keep_higher
 from crawler.strategies.evidence import Evidence, blend
 
 _BOILERPLATE = 0.1  # a menu repeats on every page of a site, and would otherwise pool the most
+_USUAL_REPEATS = 10  # past this, a page is probably part of a calendar or another trap
 
 
 class Adaptive(Strategy):
@@ -20,6 +21,7 @@ class Adaptive(Strategy):
         page = {domain: value**2 for domain, value in judge.of_page(parent.scores, parent.domain).items()}
         line_ends = list(itertools.accumulate(len(line) + 1 for line in document.text.split("\n")))
         surroundings: dict[int, Evidence] = {}
+        novelty = min(1.0, _USUAL_REPEATS / (parent.repeats + 1)) ** 2
         ranks: dict[str, Rank] = {}
         for url, start, end in document.links:
             line = bisect.bisect(line_ends, start)
@@ -31,5 +33,6 @@ class Adaptive(Strategy):
             anchor, address = judge.of_anchor(parent.document, start, end), judge.of_url(url)
             if anchor or address:
                 promise = blend((1.0, promise), (0.5, anchor), (0.5, address))
-            keep_higher(ranks, url, Rank(*judge.best(promise, url)))
+            domain, priority = judge.best(promise, url)
+            keep_higher(ranks, url, Rank(domain, priority * novelty))
         return ranks

@@ -18,6 +18,7 @@ class Parent:
     scores: Scores
     depth: int
     domain: int  # the domain for whose sake it was fetched
+    repeats: int = 0  # pages of its host seen lately that say the same but for numbers and dates
 
 
 class Rank(NamedTuple):

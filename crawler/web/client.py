@@ -3,7 +3,7 @@
 import asyncio
 import os
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from types import SimpleNamespace
 from typing import Self
@@ -14,7 +14,7 @@ from yarl import URL
 
 from crawler.core.scope import PRIVATE_ADDRESS, is_private_name
 from crawler.core.settings import FetchSettings
-from crawler.web.bodies import ACCEPT_ENCODING, MAX_BODY_BYTES, TOO_LARGE
+from crawler.web.bodies import ACCEPT_ENCODING, MAX_BODY_BYTES
 from crawler.web.proxies import Proxies, proxy_problem
 from crawler.web.responses import Response
 
@@ -58,6 +58,10 @@ class _GuardedResolver(AbstractResolver):
         await self._resolver.close()
 
 
+def user_agent(settings: FetchSettings) -> str:
+    return f"{AGENT}/{version('ontocrawl')}" + (f" (+{settings.contact})" if settings.contact else "")
+
+
 class Client:
     def __init__(
         self, settings: FetchSettings, may_be_private: Callable[[str], bool], resolver: AbstractResolver | None = None
@@ -71,12 +75,11 @@ class Client:
     def _session(self, resolver: AbstractResolver) -> aiohttp.ClientSession:
         tracing = aiohttp.TraceConfig()
         tracing.on_request_headers_sent.append(_announce_sent)
-        contact = f" (+{self._settings.contact})" if self._settings.contact else ""
         session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, resolver=resolver, ttl_dns_cache=300),
             headers={
-                "User-Agent": f"{AGENT}/{version('ontocrawl')}{contact}",
-                "Accept": "text/html,application/xhtml+xml,text/plain;q=0.9,*/*;q=0.1",
+                "User-Agent": user_agent(self._settings),
+                "Accept": "text/html,application/xhtml+xml,application/pdf;q=0.9,text/plain;q=0.9,*/*;q=0.1",
                 "Accept-Encoding": ACCEPT_ENCODING,
             },
             timeout=aiohttp.ClientTimeout(),
@@ -102,11 +105,12 @@ class Client:
         url: str,
         wants_body: Callable[[str], bool],
         *,
-        cookies: str = "",
+        headers: Mapping[str, str] | None = None,
         on_sent: Callable[[], None] | None = None,
-        cut_at: int | None = None,
+        limit: int = MAX_BODY_BYTES,
+        may_cut: bool = False,
     ) -> Response:
-        """`wants_body` judges a success by its Content-Type. With `cut_at`, a longer body is cut and not refused."""
+        """`wants_body` judges a success by its Content-Type. A body over the limit is refused, or else cut."""
         proxy = self._proxies.for_url(url)
         try:
             async with (
@@ -115,14 +119,14 @@ class Client:
                     URL(url, encoded=True),
                     allow_redirects=False,
                     proxy=proxy,
-                    headers={"Cookie": cookies} if cookies else None,
+                    headers=headers,
                     trace_request_ctx={"on_sent": on_sent},
                 ) as answer,
             ):
                 if proxy and answer.status == 407 and url.startswith("http:"):
                     raise ProxyError(proxy_problem(proxy, "it wants a valid login"))
                 is_wanted = 200 <= answer.status < 300 and wants_body(answer.headers.get("Content-Type", ""))
-                body = await _read(answer, cut_at) if is_wanted else b""
+                body = await _read(answer, limit, may_cut) if is_wanted else b""
                 return Response(url, answer.status, tuple(answer.raw_headers), body)
         except TimeoutError:
             raise FetchError(f"timeout after {self._settings.timeout:g} s") from None
@@ -135,18 +139,19 @@ async def _announce_sent(_session: aiohttp.ClientSession, context: SimpleNamespa
         on_sent()
 
 
-async def _read(answer: aiohttp.ClientResponse, cut_at: int | None) -> bytes:
-    limit = cut_at or MAX_BODY_BYTES
-    if not cut_at and (answer.content_length or 0) > limit:
-        raise FinalFetchError(TOO_LARGE)
+async def _read(answer: aiohttp.ClientResponse, limit: int, may_cut: bool) -> bytes:
+    if may_cut and "Content-Encoding" in answer.headers:  # a cut stream could not be told from a broken one
+        limit, may_cut = MAX_BODY_BYTES, False
+    too_large = FinalFetchError(f"larger than {limit >> 20} MiB")
+    if not may_cut and (answer.content_length or 0) > limit:
+        raise too_large
     body = bytearray()
     async for chunk in answer.content.iter_any():
         body += chunk
         if len(body) > limit:
-            if cut_at and "Content-Encoding" not in answer.headers:
+            if may_cut:
                 break
-            if len(body) > MAX_BODY_BYTES:
-                raise FinalFetchError(TOO_LARGE)
+            raise too_large
     return bytes(body)
 
 

@@ -13,6 +13,7 @@ class Cookies:
     def keep(self, response: Response) -> None:
         self._jar.update_cookies_from_headers(response.headers("set-cookie")[:50], URL(response.url, encoded=True))
 
-    def header_for(self, url: str) -> str:
+    def headers(self, url: str) -> dict[str, str]:
         cookies = self._jar.filter_cookies(URL(url, encoded=True))
-        return "; ".join(f"{name}={morsel.value}" for name, morsel in cookies.items() if morsel.value.isprintable())
+        line = "; ".join(f"{name}={morsel.value}" for name, morsel in cookies.items() if morsel.value.isprintable())
+        return {"Cookie": line} if line else {}

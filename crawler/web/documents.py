@@ -41,6 +41,12 @@ def _is_named_pdf(url: str) -> bool:
     return url.lower().endswith(".pdf") or url.partition("?")[0].lower().endswith(".pdf")
 
 
+def is_pdf(response: Response) -> bool:
+    """Judged without decoding the body."""
+    is_typed_so = media_type(response.header("content-type")) in _PDF_TYPES
+    return is_typed_so or _is_named_pdf(response.url) or bool(_PDF_START.match(response.body))
+
+
 def read_response(response: Response) -> tuple[Document, str]:
     """The document and its media type. Raises BodyError."""
     body = decompress(response.body, ", ".join(response.headers("content-encoding")))

@@ -11,6 +11,8 @@ from crawler.core import urls
 MAX_REDIRECTS = 20
 LONGEST_WAIT = 86_400.0
 
+_VALIDATOR = re.compile(r"[ -~]{1,500}")
+
 
 @dataclass(frozen=True, slots=True)
 class Response:
@@ -58,6 +60,12 @@ class Response:
             return min(max(0.0, mktime_tz(date) - time.time()), LONGEST_WAIT) if date else 0.0
         except (ValueError, OverflowError):
             return 0.0
+
+    @property
+    def validators(self) -> tuple[str | None, str | None]:
+        """ETag and Last-Modified, where they can be sent back as they came."""
+        etag, date = (self.header(name).strip() for name in ("etag", "last-modified"))
+        return (etag if _VALIDATOR.fullmatch(etag) else None, date if _VALIDATOR.fullmatch(date) else None)
 
     def message(self) -> bytes:
         head = [b"HTTP/1.1 %d" % self.status, *(name + b": " + value for name, value in self.raw_headers)]

@@ -38,6 +38,8 @@ _TAG = r"<(?:!--.*?(?:-->|\Z)|!\[CDATA\[.*?(?:\]\]>|\Z)|(/?)(?:{prefix})?({names
 _CONTENT = re.compile(r"\s*+(?:<!--.{0,1000}?-->\s*+)?(?:<!\[CDATA\[([^<]*?)\]\]>|([^<]*+)<)", re.DOTALL)
 _ATTRIBUTE = re.compile(r"""\s([\w:]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"']++))""")
 _REFERENCE = re.compile(r"&(?:#0*([0-9]{1,7})|#[xX]0*([0-9a-fA-F]{1,6})|(\w++));")
+_TYPE = re.compile(r"\s*(?:application|text)/(?:x-)?(?:xml|rss|atom|rdf|g(?:un)?zip)", re.IGNORECASE)
+_NAME = re.compile(r"(?:\.(?:xml|rss|atom|rdf|gz)|/[^/]*sitemap[^/]*|/feed/?)(?:\?|$)", re.IGNORECASE)
 _ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 
 
@@ -46,6 +48,15 @@ class Sitemap(NamedTuple):
 
     pages: list[str]
     sitemaps: list[str]
+
+
+def may_be_one(content_type: str, url: str) -> bool:
+    """Whether a body that is no page is worth downloading to see."""
+    return is_named_so(url) or bool(_TYPE.match(content_type))
+
+
+def is_named_so(url: str) -> bool:
+    return bool(_NAME.search(url))
 
 
 def read_sitemap(body: bytes, url: str) -> Sitemap | None:

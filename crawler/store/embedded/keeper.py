@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 _POLL_SECONDS = 0.25
+_MAX_FAILED_RESTARTS = 40  # the first few can fail while the dead server's children leave
 
 
 def open_lock(path: Path) -> int:
@@ -48,9 +49,11 @@ def is_wanted(state: Path) -> bool:
         return not has_no_users or (state / "held").exists()
 
 
-def is_ready(data: Path) -> bool:
+def is_ready(data: Path, pid: int | None = None) -> bool:
+    """A killed server leaves its record behind; with `pid`, that does not count."""
     try:
-        return "\nready" in (data / "postmaster.pid").read_text(errors="replace")
+        record = (data / "postmaster.pid").read_text(errors="replace")
+        return "\nready" in record and (pid is None or record.startswith(f"{pid}\n"))
     except FileNotFoundError:
         return False
 
@@ -65,12 +68,13 @@ def keep(state: Path, data: Path, command: list[str], identity: dict[str, Any], 
 
     server = start()
     signal.signal(signal.SIGTERM, lambda *_: server.send_signal(signal.SIGINT))
-    has_worked = False
+    restarts_left = 0
     while True:
         with contextlib.suppress(subprocess.TimeoutExpired):
             server.wait(_POLL_SECONDS)
-        has_worked = has_worked or is_ready(data)
-        if server.returncode == 0 or (server.returncode is not None and not has_worked):
+        if is_ready(data, server.pid):
+            restarts_left = _MAX_FAILED_RESTARTS
+        if server.returncode == 0 or (server.returncode is not None and not restarts_left):
             return
         try:
             with try_lock(state / "control.lock") as in_control:
@@ -82,7 +86,7 @@ def keep(state: Path, data: Path, command: list[str], identity: dict[str, Any], 
             return
         if server.returncode is not None:
             time.sleep(_POLL_SECONDS)
-            server = start()
+            server, restarts_left = start(), restarts_left - 1
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -21,6 +22,7 @@ from crawler.store.embedded.cluster import USER, Cluster
 
 _START_ATTEMPTS = 3  # another program can take the port between choosing and binding it
 _PATIENCE_SECONDS = 600  # recovery after a crash can replay gigabytes
+_GRAVE = re.compile(r"(?:FATAL|PANIC): +(?!the database system is)")
 _MAX_LOG_BYTES = 5_000_000
 _SETTINGS = {
     # Loopback with a password: SQL clients need TCP, and a socket's path cannot be as long as a project's.
@@ -115,8 +117,9 @@ class EmbeddedServer:
             if (not is_running and starts == _START_ATTEMPTS) or time.monotonic() > deadline:
                 log = self._state / "server.log"
                 lines = log.read_text(errors="replace").splitlines()
-                cause = next((line for line in reversed(lines) if "FATAL" in line), "".join(lines[-1:]))
-                raise DatabaseError(f"The embedded database did not start: {cause}. See {log}.")
+                cause = next((line for line in reversed(lines) if _GRAVE.search(line)), "".join(lines[-1:]))
+                cure = f"Free some space for {self.data_folder}" if "No space left" in cause else f"See {log}"
+                raise DatabaseError(f"The embedded database did not start: {cause}. {cure}. Stored pages are kept.")
             if not is_running:
                 starts += 1
                 self._start()

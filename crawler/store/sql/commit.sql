@@ -25,34 +25,38 @@ BEGIN
     ON CONFLICT DO NOTHING;
 END $$;
 
-CREATE OR REPLACE FUNCTION pg_temp.save_robots(origins text[], bodies bytea[], problems text[], failure_counts integer[])
-RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION pg_temp.save_robots(
+    origins text[], bodies bytea[], problems text[], failure_counts integer[], most integer[]
+) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO _robots (origin, body, problem, failures)
-    SELECT * FROM unnest(origins, bodies, problems, failure_counts)
+    INSERT INTO _robots (origin, body, problem, failures, max_failures)
+    SELECT * FROM unnest(origins, bodies, problems, failure_counts, most)
     ON CONFLICT (origin) DO UPDATE
-    SET body = excluded.body, problem = excluded.problem, failures = excluded.failures, fetched_at = now();
+    SET body = excluded.body, problem = excluded.problem, failures = excluded.failures,
+        max_failures = excluded.max_failures, fetched_at = now();
 END $$;
 
--- Closes URLs for good. A stored page is never overwritten.
+-- Closes URLs. A stored page is never overwritten: only revisit() opens it again.
 CREATE OR REPLACE FUNCTION pg_temp.settle(
     worker integer, ids bigint[], urls text[], host_ids bigint[], states text[], reasons text[], statuses smallint[],
-    were_tried boolean[]
+    were_tried boolean[], digests bigint[], etags text[], modified_dates text[]
 ) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     reserved integer;
     spent integer;
     stored integer;
 BEGIN
-    WITH closed AS (DELETE FROM _frontier WHERE id = ANY (ids) RETURNING worker_id, attempts)
-    SELECT count(*) INTO reserved FROM closed WHERE worker_id IS NOT NULL OR attempts > 0;
+    WITH closed AS (DELETE FROM _frontier WHERE id = ANY (ids) RETURNING worker_id, attempts, is_revisit)
+    SELECT count(*) INTO reserved FROM closed WHERE (worker_id IS NOT NULL OR attempts > 0) AND NOT is_revisit;
 
     WITH written AS (
-        INSERT INTO _url (id, url, host_id, state, reason, http_status, tried)
-        SELECT * FROM unnest(ids, urls, host_ids, states, reasons, statuses, were_tried)
+        INSERT INTO _url (id, url, host_id, state, reason, http_status, tried, digest, etag, last_modified, checked_at)
+        SELECT *, now()
+        FROM unnest(ids, urls, host_ids, states, reasons, statuses, were_tried, digests, etags, modified_dates)
         ON CONFLICT (id) DO UPDATE
         SET state = excluded.state, reason = excluded.reason, http_status = excluded.http_status,
-            tried = excluded.tried, final_id = NULL
+            tried = excluded.tried, digest = excluded.digest, etag = excluded.etag,
+            last_modified = excluded.last_modified, checked_at = now(), next_id = NULL, final_id = NULL
         WHERE _url.state <> 'fetched'
         RETURNING state, tried
     )
@@ -82,6 +86,7 @@ BEGIN
             WHERE id = ANY (ids[i] || ARRAY(SELECT id FROM _url WHERE final_id = ids[i]));
             CONTINUE;
         END IF;
+        UPDATE _url SET next_id = target_ids[i] WHERE id = ids[i];
         UPDATE _url SET final_id = final WHERE id = ANY (ids[i] || ARRAY(SELECT id FROM _url WHERE final_id = ids[i]));
 
         INSERT INTO _url (id, url, host_id, state, reason)
@@ -94,6 +99,15 @@ BEGIN
         SELECT id, host_id, domain_ids[i], 1, hop_counts[i], false FROM _url WHERE id = target_ids[i] AND state = 'open'
         ON CONFLICT (id) DO UPDATE SET urgency = greatest(_frontier.urgency, 1);
     END LOOP;
+END $$;
+
+-- The URLs of sitemaps and feeds, as pairs. Call it before spread().
+CREATE OR REPLACE FUNCTION pg_temp.add_listings(ids bigint[], target_ids bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO _listing (id, link_ids)
+    SELECT id, array_agg(target_id) FROM unnest(ids, target_ids) pair (id, target_id) GROUP BY id
+    ON CONFLICT (id) DO UPDATE SET link_ids = excluded.link_ids;
 END $$;
 
 -- Returns leased URLs to the frontier: after a wait if an attempt failed, else as they were.
@@ -110,9 +124,9 @@ BEGIN
             not_before = CASE WHEN back.wait > 0 THEN clock_timestamp() + back.wait * interval '1 second' END
         FROM unnest(ids, waits, reasons) back (id, wait, reason)
         WHERE f.id = back.id AND f.id = ANY (ids) AND f.worker_id IS NOT NULL
-        RETURNING f.attempts
+        RETURNING f.attempts, f.is_revisit
     )
-    SELECT count(*) INTO refund FROM returned WHERE attempts = 0;
+    SELECT count(*) INTO refund FROM returned WHERE attempts = 0 AND NOT is_revisit;
     UPDATE _crawl SET tried = tried - refund WHERE refund > 0;
 
     UPDATE _url u SET reason = back.reason, http_status = back.status

@@ -11,13 +11,22 @@ SET ending = 'interrupted', reason = 'killed',
 WHERE ended_at IS NULL;
 SELECT pg_temp.dismiss(ARRAY(SELECT id FROM _worker));
 
+-- name: end_own_session
+-- After a dropped connection, the server may not have noticed yet, and the old session would keep control.
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = %s AND backend_start = %s;
+
+-- name: own_session
+SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid();
+
 -- name: set_rules
--- Returns whether paths depend on a rule that changed, and the scope that was in force.
+-- Returns whether paths must be worked out again, whether the trap guard changed, and the scope that was in force.
 UPDATE _crawl new
 SET tolerance = %(tolerance)s, max_depth = %(max_depth)s, max_pages = %(max_pages)s, delay = %(delay)s,
-    per_host = %(per_host)s, scope = %(scope)s
+    per_host = %(per_host)s, scope = %(scope)s, max_repeats = %(max_repeats)s, first_interval = %(interval)s,
+    min_interval = %(min_interval)s, max_interval = %(max_interval)s, keep_versions = %(keep_versions)s
 FROM _crawl old
-RETURNING (old.tolerance, old.max_depth) IS DISTINCT FROM (new.tolerance, new.max_depth), old.scope;
+RETURNING (old.tolerance, old.max_depth) IS DISTINCT FROM (new.tolerance, new.max_depth) OR old.has_stale_paths,
+    old.max_repeats IS DISTINCT FROM new.max_repeats, old.scope;
 
 -- name: add_seeds
 WITH seed AS (
@@ -55,23 +64,70 @@ WITH changed AS (
 INSERT INTO _frontier (id, host_id, parked)
 SELECT id, host_id, NOT EXISTS (SELECT FROM _path t WHERE t.id = changed.id) FROM changed WHERE state = 'open';
 
--- name: reopen_failed
-DELETE FROM _robots WHERE body IS NULL;
+-- name: reopen
+-- URLs in this state, and for this reason if one is given; with only_seeds, those at depth 0.
 WITH reopened AS (
-    UPDATE _url SET state = 'open', reason = NULL, http_status = NULL, tried = false WHERE state = 'failed'
+    UPDATE _url u SET state = 'open', reason = NULL, http_status = NULL, tried = false
+    WHERE state = %(state)s AND (%(reason)s::text IS NULL OR reason = %(reason)s)
+        AND (NOT %(only_seeds)s OR EXISTS (SELECT FROM _path t WHERE t.id = u.id AND t.depth = 0))
     RETURNING id, host_id
 )
 INSERT INTO _frontier (id, host_id, urgency, parked)
-SELECT id, host_id, 1, NOT EXISTS (SELECT FROM _path t WHERE t.id = reopened.id) FROM reopened;
+SELECT id, host_id, (%(state)s <> 'trapped')::integer, NOT EXISTS (SELECT FROM _path t WHERE t.id = reopened.id)
+FROM reopened
+ON CONFLICT (id) DO UPDATE SET is_revisit = false, urgency = 1, attempts = 0;
+
+-- name: queue_revisits
+-- Repository pages go first. A URL that was once a page stays on the round after it has gone.
+INSERT INTO _frontier (id, host_id, urgency, is_revisit, parked, priority, domain_id)
+SELECT u.id, u.host_id, 2, true, false, (r.domain_id IS NOT NULL)::integer, coalesce(r.domain_id, 0)
+FROM _url u
+JOIN _path t ON t.id = coalesce(u.final_id, u.id)
+CROSS JOIN _crawl rules
+CROSS JOIN LATERAL (SELECT min(domain_id) AS domain_id FROM _relevant WHERE id = u.id) r
+WHERE (u.state IN ('fetched', 'listed', 'redirected') OR (u.state IN ('failed', 'skipped') AND u.revisit_seconds IS NOT NULL))
+    AND (%s OR u.revisit_seconds IS NULL OR u.checked_at + least(u.revisit_seconds, rules.max_interval) * interval '1 second' <= now())
+ORDER BY u.checked_at
+ON CONFLICT DO NOTHING;
+
+-- name: log_membership
+WITH member AS MATERIALIZED (
+    SELECT m.id, d.name AS domain FROM _member m JOIN _domain_in_force d ON d.id = m.domain_id
+), entered AS (
+    INSERT INTO _logged_member (id, domain) SELECT * FROM member EXCEPT SELECT id, domain FROM _logged_member
+    RETURNING id, domain
+), gone AS (
+    DELETE FROM _logged_member l WHERE NOT EXISTS (SELECT FROM member m WHERE m.id = l.id AND m.domain = l.domain)
+    RETURNING id, domain
+)
+INSERT INTO _event (id, domain, event, reason)
+SELECT id, domain, 'entered', NULL FROM entered
+UNION ALL
+SELECT gone.id, gone.domain, 'left', CASE
+    WHEN p.id IS NULL THEN coalesce(u.reason, u.state)
+    WHEN d.id IS NULL THEN 'domain removed'
+    WHEN NOT EXISTS (SELECT FROM _relevant r WHERE r.id = gone.id AND r.domain_id = d.id) THEN 'no longer relevant'
+    WHEN p.noindex THEN 'noindex'
+    WHEN NOT EXISTS (SELECT FROM _path t WHERE t.id = gone.id) THEN 'unreachable'
+    ELSE 'duplicate'
+END
+FROM gone
+JOIN _url u USING (id)
+LEFT JOIN _page p USING (id)
+LEFT JOIN _domain_in_force d ON d.name = gone.domain;
 
 -- name: count_tried
-UPDATE _crawl SET tried = (SELECT count(*) FROM _url WHERE tried) + (SELECT count(*) FROM _frontier WHERE attempts > 0);
+UPDATE _crawl
+SET tried = (SELECT count(*) FROM _url WHERE tried) + (SELECT count(*) FROM _frontier WHERE attempts > 0 AND NOT is_revisit);
 
 -- name: assign_shares
 UPDATE _queue SET share_id = _share_of(lane, host_id) WHERE share_id <> _share_of(lane, host_id);
 
 -- name: end_run
-UPDATE _run SET ended_at = now(), ending = %s, reason = %s WHERE id = %s RETURNING pages;
+UPDATE _run SET ended_at = now(), ending = %s, reason = %s WHERE id = %s RETURNING pages, revisited, changed;
+
+-- name: has_trapped
+SELECT EXISTS (SELECT FROM _url JOIN _path USING (id) WHERE state = 'trapped');
 
 -- name: outlook
 -- Whether any URL is leased; if none is, the seconds until one can be, and whether any is queued at all.
@@ -99,5 +155,16 @@ ANALYZE _crawl, _domain, _term, _host, _url, _path, _frontier, _page, _content (
 -- name: reset
 -- Curators' views on ours survive this, which they would not if the schema were dropped.
 TRUNCATE _version, _domain, _term, _synonym, _crawl, _run, _worker, _host, _robots, _url, _seed, _path, _frontier,
-    _share, _queue, _page, _content, _score, _relevant, _response RESTART IDENTITY;
+    _share, _queue, _page, _content, _score, _relevant, _response, _listing, _old_page, _event, _logged_member
+    RESTART IDENTITY;
 INSERT INTO _crawl DEFAULT VALUES;
+
+-- name: count_dead_worker
+UPDATE _run SET dead_workers = dead_workers + 1 WHERE id = %s RETURNING revisited + (SELECT tried FROM _crawl);
+
+-- name: start_afresh
+-- A run asks again for each robots.txt that was given up, and a shorter delay takes effect at once.
+DELETE FROM _robots WHERE failures >= max_failures;
+UPDATE _host h SET ready_at = now() + greatest(c.delay, h.crawl_delay) * interval '1 second'
+FROM _crawl c
+WHERE h.rest_reason IS NULL AND h.ready_at > now() + greatest(c.delay, h.crawl_delay) * interval '1 second';

@@ -21,18 +21,33 @@ BEGIN
 END $$;
 
 -- For each host: whether the awaited request has left, how many turns have ended, and how long it must now rest.
+-- Once ten URLs in a row have failed there, the rest doubles with every second one more, up to an hour.
 CREATE OR REPLACE FUNCTION pg_temp.report_turns(
-    worker integer, ids bigint[], have_started boolean[], ended integer[], rests real[], crawl_delays real[]
+    worker integer, ids bigint[], have_started boolean[], ended integer[], rests real[], rest_reasons text[],
+    crawl_delays real[], have_answered boolean[], failure_counts integer[]
 ) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE _host h
     SET holders = array_remove(h.holders, worker)
             || array_fill(worker, ARRAY[greatest(0, cardinality(array_positions(h.holders, worker)) - news.ended)]),
         starting_worker = CASE WHEN news.has_started THEN nullif(h.starting_worker, worker) ELSE h.starting_worker END,
-        ready_at = greatest(h.ready_at, clock_timestamp() + news.rest * interval '1 second'),
-        crawl_delay = coalesce(news.crawl_delay, h.crawl_delay)
-    FROM unnest(ids, have_started, ended, rests, crawl_delays) news (id, has_started, ended, rest, crawl_delay)
+        ready_at = greatest(h.ready_at, news.ready_at),
+        rest_reason = CASE WHEN news.ready_at > h.ready_at THEN news.rest_reason ELSE h.rest_reason END,
+        crawl_delay = coalesce(news.crawl_delay, h.crawl_delay),
+        failures = news.failures + CASE WHEN news.has_answered THEN 0 ELSE h.failures END
+    FROM (
+        SELECT *, clock_timestamp() + rest * interval '1 second' AS ready_at
+        FROM unnest(ids, have_started, ended, rests, rest_reasons, crawl_delays, have_answered, failure_counts)
+            n (id, has_started, ended, rest, rest_reason, crawl_delay, has_answered, failures)
+    ) news
     WHERE h.id = news.id AND h.id = ANY (ids);
+
+    IF 0 < ANY (failure_counts) THEN
+        UPDATE _host h
+        SET ready_at = greatest(ready_at, clock_timestamp() + least(3600, 2 ^ least((failures - 10) / 2.0, 12)) * interval '1 second'),
+            rest_reason = failures || ' URLs in a row failed'
+        WHERE id = ANY (ARRAY(SELECT id FROM unnest(ids, failure_counts) n (id, failures) WHERE failures > 0)) AND failures > 10;
+    END IF;
 END $$;
 
 -- Turns without a URL, for requests that continue a visit. A host that is not ready is held back from lease().
@@ -91,10 +106,12 @@ BEGIN
     RETURN ids;
 END $$;
 
--- Retries first, then seeds and redirect targets, then the shares: whichever has been served least goes next.
+-- Retries and revisits first, then seeds and redirect targets, then the shares: whichever has been served least goes next.
 CREATE OR REPLACE FUNCTION pg_temp.lease(worker integer, wanted integer)
-RETURNS TABLE (url text, depth integer, domain_id smallint, attempts smallint, redirects smallint, delay double precision)
-LANGUAGE plpgsql AS $$
+RETURNS TABLE (
+    url text, depth integer, domain_id smallint, attempts smallint, redirects smallint, delay double precision,
+    is_from_repeat boolean, last_state text, digest bigint, etag text, last_modified text
+) LANGUAGE plpgsql AS $$
 DECLARE
     most_credit CONSTANT integer := 50;  -- URLs that a share may save up while it has nothing ready
     rules _crawl := (SELECT c FROM _crawl c);
@@ -141,10 +158,16 @@ BEGIN
         UPDATE _share SET served = clock - most_credit / share WHERE share > 0 AND (clock - served) * share > 2 * most_credit;
     END IF;
     RETURN QUERY
-    SELECT (SELECT u.url FROM _url u WHERE u.id = f.id), (SELECT t.depth FROM _path t WHERE t.id = f.id),
-        f.domain_id, f.attempts, f.redirects,
-        greatest(rules.delay, (SELECT h.crawl_delay FROM _host h WHERE h.id = f.host_id))
+    SELECT u.url, coalesce(t.depth, 1), f.domain_id, f.attempts, f.redirects,
+        greatest(rules.delay, (SELECT h.crawl_delay FROM _host h WHERE h.id = f.host_id)),
+        rules.max_repeats > 0 AND (
+            SELECT (SELECT true FROM _page same WHERE same.pattern = p.pattern OFFSET rules.max_repeats LIMIT 1)
+            FROM _page p WHERE p.id = t.predecessor_id AND p.host_id = f.host_id
+        ) IS NOT NULL,
+        CASE WHEN f.is_revisit THEN u.state END, u.digest, u.etag, u.last_modified
     FROM _frontier f
+    CROSS JOIN LATERAL (SELECT * FROM _url known WHERE known.id = f.id LIMIT 1) u
+    LEFT JOIN LATERAL (SELECT * FROM _path way WHERE way.id = coalesce(u.final_id, f.id) LIMIT 1) t ON true
     WHERE f.id = ANY (retries || fresh)
     ORDER BY f.urgency DESC, f.priority DESC, f.arrival;
 END $$;
@@ -159,7 +182,8 @@ BEGIN
     UPDATE _host h
     SET holders = ARRAY(SELECT holder FROM unnest(h.holders) holder WHERE holder <> ALL (workers)),
         starting_worker = CASE WHEN h.starting_worker <> ALL (workers) THEN h.starting_worker END,
-        ready_at = greatest(h.ready_at, clock_timestamp() + greatest(c.delay, h.crawl_delay) * interval '1 second')
+        ready_at = greatest(h.ready_at, clock_timestamp() + greatest(c.delay, h.crawl_delay) * interval '1 second'),
+        rest_reason = CASE WHEN h.ready_at > clock_timestamp() THEN h.rest_reason END
     FROM _crawl c
     WHERE h.holders && workers;
 END $$;

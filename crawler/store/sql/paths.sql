@@ -7,7 +7,7 @@ LANGUAGE sql AS $$
     SELECT pg_advisory_xact_lock('_frontier'::regclass::oid::bigint)
 $$;
 
--- Offers the paths of these pages and redirects to the URLs that they lead to, and so on wherever one improves.
+-- Offers the paths of these pages, redirects and sitemaps to the URLs that they lead to, and so on wherever one improves.
 CREATE OR REPLACE FUNCTION pg_temp.spread(wave bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -31,6 +31,8 @@ BEGIN
                     path.depth, path.parent_level, ARRAY[u.final_id]
                 FROM _url u
                 WHERE u.id = w.id AND u.final_id IS NOT NULL
+                UNION ALL  -- what a seed lists is a seed
+                SELECT NULL, NULL, 0, 0, l.link_ids FROM _listing l WHERE l.id = w.id AND path.depth = 0
             ) way
         ), offer AS (
             SELECT DISTINCT ON (target) target, source.id, source.url, source.depth,
@@ -56,7 +58,7 @@ BEGIN
             ON CONFLICT (id) DO UPDATE
             SET predecessor_id = excluded.predecessor_id, depth = excluded.depth, parent_level = excluded.parent_level
         )
-        SELECT array_agg(target) FILTER (WHERE state IN ('fetched', 'redirected')),
+        SELECT array_agg(target) FILTER (WHERE state IN ('fetched', 'redirected', 'listed')),
             array_agg(target) FILTER (WHERE is_new AND state = 'open')
         INTO wave, newly_reached
         FROM improved
@@ -75,5 +77,6 @@ BEGIN
     DELETE FROM _path;
     INSERT INTO _path (id, depth, parent_level) SELECT id, 0, 0 FROM _seed;
     PERFORM pg_temp.spread(ARRAY(SELECT id FROM _seed));
-    UPDATE _frontier f SET parked = NOT parked WHERE parked = EXISTS (SELECT FROM _path t WHERE t.id = f.id);
+    UPDATE _frontier f SET parked = NOT parked WHERE parked = EXISTS (SELECT FROM _path t WHERE t.id = f.id) AND NOT is_revisit;
+    UPDATE _crawl SET has_stale_paths = false;
 END $$;

@@ -38,7 +38,7 @@ LEFT JOIN LATERAL (
     ORDER BY s.rel_vals[d.id + 1] / greatest(d.rel_lmt, 1e-9) DESC, d.id
     LIMIT 1
 ) nearest ON true
-WHERE final.state <> 'open' AND NOT EXISTS (SELECT FROM _relevant r WHERE r.id = final.id)
+WHERE final.state NOT IN ('open', 'listed') AND NOT EXISTS (SELECT FROM _relevant r WHERE r.id = final.id)
 ORDER BY seed.url;
 
 -- name: tree

@@ -14,17 +14,19 @@ WITH page AS (
     SELECT * FROM unnest(
         %b::bigint[], %b::bigint[],
         %b::text[], %b::text[], %b::boolean[], %b::boolean[], %b::text[], %b::text[], %b::text[], %b::text[],
-        %b::bytea[], %b::text[], %b::text[], %b::bytea[],
+        %b::bytea[], %b::text[], %b::text[], %b::bytea[], %b::text[], %b::text[],
         %b::text[], %b::text[], %b::text[], %b::text[], %b::text[]
     ) p (
         id, host_id,
         url, content_hash, noindex, nofollow, title, content_type, language, link_ids,
-        link_spans, boilerplate, text, response,
+        link_spans, boilerplate, text, response, pattern, fingerprint,
         rel_vals, term_ids, occurrences, strengths, relevant_domains
     )
 ), added AS (
-    INSERT INTO _page (id, host_id, content_hash, noindex, nofollow, url, title, content_type, language)
-    SELECT id, host_id, content_hash::uuid, noindex, nofollow, url, title, content_type, language FROM page
+    INSERT INTO _page (id, host_id, content_hash, noindex, nofollow, url, title, content_type, language, pattern, fingerprint)
+    SELECT id, host_id, content_hash::uuid, noindex, nofollow, url, title, content_type, language, pattern::bigint,
+        fingerprint::bigint
+    FROM page
     ON CONFLICT DO NOTHING
     RETURNING id
 ), new AS NOT MATERIALIZED (
@@ -44,12 +46,14 @@ WITH page AS (
 INSERT INTO _response (id, message) SELECT id, response FROM new WHERE response IS NOT NULL;
 
 -- name: robots
--- A file is good for a day. A failure to read one is remembered for an hour.
-SELECT body, problem, failures, seconds_left
-FROM _robots, LATERAL (
-    SELECT CASE WHEN body IS NULL THEN 3600 ELSE 86400 END - extract(epoch FROM now() - fetched_at)::float8
-) good (seconds_left)
-WHERE origin = %s AND seconds_left > 0;
+-- A file is good for a day. Giving up on one holds for ten minutes.
+SELECT body, problem, failures, max_failures,
+    CASE WHEN body IS NULL THEN 600 ELSE 86400 END - extract(epoch FROM now() - fetched_at)::float8
+FROM _robots
+WHERE origin = %s;
 
 -- name: is_stored
 SELECT FROM _page WHERE id = %s;
+
+-- name: retire
+SELECT pg_temp.retire(%s::bigint[], %s::text[]);

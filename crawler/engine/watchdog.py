@@ -1,0 +1,40 @@
+"""Lets the supervisor learn which page a worker died of, and ends a worker whose parser hangs."""
+
+import contextlib
+import os
+import signal
+from collections.abc import Iterator
+
+from crawler.core.urls import MAX_URL_LENGTH
+
+_FEWEST_SECONDS, _MOST_SECONDS = 10, 100
+
+
+class Watchdog:
+    """`slate` is a file that the worker and the supervisor both have open."""
+
+    def __init__(self, slate: int, timeout: float) -> None:
+        self._slate = slate
+        self._seconds = round(min(max(timeout, _FEWEST_SECONDS), _MOST_SECONDS))
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)  # a Python handler could not interrupt native code
+
+    @contextlib.contextmanager
+    def reading(self, url: str) -> Iterator[None]:
+        """Around code that does not await."""
+        os.pwrite(self._slate, f"{url}\n".encode(), 0)
+        signal.alarm(self._seconds)
+        try:
+            yield
+        finally:
+            signal.alarm(0)
+            os.pwrite(self._slate, b"\n", 0)
+
+
+def new_slate(slate: int) -> None:
+    """Takes its space now, so that a full disk cannot fail a later write."""
+    os.pwrite(slate, b"\n" * (MAX_URL_LENGTH + 1), 0)
+
+
+def last_read(slate: int) -> str:
+    """The URL that the worker was reading when it died, if any."""
+    return os.pread(slate, MAX_URL_LENGTH + 1, 0).partition(b"\n")[0].decode(errors="replace")

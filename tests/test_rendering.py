@@ -1,0 +1,108 @@
+"""Pages that need JavaScript, in a real browser."""
+
+import psutil
+import pytest
+
+from crawler import InputError
+from crawler.core.settings import RenderSettings
+from crawler.web.browser import find_browser
+from tests.projects import is_gone, wait_until
+from tests.servers import Web, page, redirect, reply
+
+SITE = "http://site.example.com"
+
+
+@pytest.fixture(autouse=True)
+def _browser():
+    try:
+        find_browser(RenderSettings())
+    except InputError as error:
+        pytest.skip(str(error))
+
+
+def app(script, text=""):
+    return page(f"{text}<script>{script}</script>")
+
+
+def script(code):
+    return reply(code, headers={"Content-Type": "text/javascript"})
+
+
+def test_listed_hosts_and_empty_pages_are_rendered_only_on_request(new_bench, web):
+    fill = "setTimeout(() => document.body.innerHTML += '<p>wick' + 'et ' + location.host + '<a href=/next></a>', 200)"
+    hosts = {"empty": "", "full": "Words. " * 50, "listed": "Words. " * 50}
+    web.pages |= {f"http://{name}.example.com/": app(fill, text) for name, text in hosts.items()}
+    seeds = list(web.pages)
+    assert new_bench().crawl(*seeds).status.domains[0].pages == 0
+
+    bench = new_bench()
+    bench.crawl(*seeds, render={"hosts": ["listed.example.com"], "empty_pages": True})
+    assert bench.repository() == {"http://empty.example.com/", "http://listed.example.com/"}
+    assert bench.urls()["http://empty.example.com/"] == "fetched: rendered"
+    assert "http://listed.example.com/next" in web.requested()
+    assert web.requested().count("http://empty.example.com/") == 2, "once for each crawl"
+
+
+def test_the_browsers_requests_pass_every_check(bench, web):
+    with Web() as inside:
+        tries = [f"{SITE}/private", "http://denied.example.org/", inside.url, "/to-private", "/to-inside", "/to-other"]
+        code = f"""
+            const show = text => document.body.append(' ' + text);
+            for (const url of {[*tries, "http://other.example.com/data"]})
+                fetch(url).then(answer => answer.text()).then(show, () => {{}});
+            fetch('/data', {{method: 'POST'}}).catch(() => {{}});
+            fetch('/data').then(answer => answer.text()).then(show);
+            new WebSocket('ws://127.0.0.1:{inside.port}/');
+            navigator.sendBeacon('{inside.url}/beacon');
+            new Worker(URL.createObjectURL(new Blob(["fetch('{inside.url}/worker')"])));
+            window.open('{inside.url}/popup');
+        """
+        extras = f'<img src="/picture"><link rel="prefetch" href="{inside.url}/p"><iframe src="{inside.url}"></iframe>'
+        web.pages |= {
+            f"{SITE}/robots.txt": reply("User-agent: *\nDisallow: /private"),
+            f"{SITE}/": page(f'{extras}<script src="/app.js"></script>', "/second", headers={"Set-Cookie": "id=7"}),
+            f"{SITE}/second": page('<script src="/app.js"></script>'),
+            f"{SITE}/app.js": script(code),
+            f"{SITE}/data": lambda request: reply(f"wicket {request.headers.get('cookie')}"),
+            f"{SITE}/to-private": redirect("/private"),
+            f"{SITE}/to-inside": redirect(inside.url),
+            f"{SITE}/to-other": redirect("http://other.example.com/data"),
+            "http://other.example.com/data": reply("not for this origin"),
+        }
+        settings = {"render": {"hosts": ["site.example.com"]}, "fetch": {"delay": 0.2, "per_host": 1}}
+        bench.crawl(SITE, deny_hosts=["example.org"], **settings)
+    assert inside.log == web.tunnels == []
+    assert {request.host for request in web.log} == {"site.example.com", "other.example.com"}
+    assert not {f"{SITE}/private", f"{SITE}/picture"} & set(web.requested())
+    assert web.requested().count(f"{SITE}/app.js") == 1
+    assert min(web.gaps("site.example.com")) >= 0.2
+    assert max(request.in_flight for request in web.log) == 1
+    assert all(request.headers["user-agent"].startswith("ontocrawl") for request in web.log)
+    assert bench.column("SELECT text FROM pages ORDER BY url") == ["link\nwicket id=7", "wicket None"]
+
+
+def test_a_script_that_moves_is_a_link_and_one_that_spins_costs_only_its_page(bench, web):
+    web.pages |= {
+        f"{SITE}/": app("location.href = '/there'"),
+        f"{SITE}/there": page("wicket there"),
+        f"{SITE}/spin": app("while (true);", "wicket"),
+    }
+    assert bench.crawl(SITE, f"{SITE}/spin", render={"empty_pages": True, "timeout": 10}).ending == "complete"
+    assert bench.repository() == {f"{SITE}/there", f"{SITE}/spin"}
+    assert bench.urls()[f"{SITE}/spin"] == "fetched: not rendered: its scripts were still busy after 10 s"
+
+
+def test_no_browser_outlives_a_killed_crawl(bench, web):
+    web.pages |= {f"{SITE}/": app("fetch('/slow')"), f"{SITE}/slow": lambda _: web.closing.wait(100) and None}
+    crawl = bench.set(seeds=[SITE], render={"empty_pages": True}).start("crawl")
+    wait_until(lambda: f"{SITE}/slow" in web.requested())
+    family = psutil.Process(crawl.pid).children(recursive=True)
+    assert len(family) > 2
+    family[0].kill()
+    crawl.kill()
+    wait_until(lambda: all(map(is_gone, family)))
+
+
+def test_a_missing_browser_is_named_before_the_crawl(bench):
+    with pytest.raises(InputError, match="'no-such-browser' is not a program"):
+        bench.crawl(SITE, render={"empty_pages": True, "browser": "no-such-browser"})

@@ -1,0 +1,135 @@
+"""forget, backup and restore, and what status says of a slow crawl."""
+
+import json
+import zipfile
+
+import psycopg
+import pytest
+
+from crawler import InputError
+from tests.projects import wait_until, workers_of
+from tests.reference import Reference, publish, random_web, stored
+from tests.servers import page, redirect, reply
+
+SITE, OWNER = "http://site.example.com", "http://www.owner.example.org"
+
+
+@pytest.fixture
+def crawled(bench, web):
+    web.pages |= {
+        f"{SITE}/": page("wicket", "/old", f"{OWNER}/", "http://landowner.example.org/"),
+        f"{SITE}/old": redirect("/mine"),
+        f"{SITE}/mine": page("wicket confidential"),
+        f"{OWNER}/": page("wicket confidential too", f"{SITE}/beyond"),
+        f"{SITE}/beyond": page("wicket beyond"),
+        "http://landowner.example.org/": page("wicket on land"),
+    }
+    bench.crawl(f"{SITE}/", refresh={"keep_versions": True})
+    return bench
+
+
+def all_stored_text(bench):
+    bench.project.db_backup(bench.path / "all.zip")
+    with zipfile.ZipFile(bench.path / "all.zip") as archive:
+        return b"".join(map(archive.read, archive.namelist()))
+
+
+def test_forget_removes_every_trace_of_the_text_and_nothing_brings_it_back(crawled, web):
+    web.pages[f"{SITE}/mine"] = page("wicket confidential, revised")
+    crawled.project.crawl(refresh=True)
+    crawled.project.db_backup(crawled.path / "before.zip")
+    assert b"confidential" in all_stored_text(crawled)
+
+    result = crawled.run("forget", "HTTP://Site.example.com:80/old#top", "owner.example.org", "--format", "json")
+    assert [row["pages_deleted"] for row in json.loads(result.stdout)] == [1, 1]
+    assert "led to 1 other page" in result.stderr
+    assert b"confidential" not in all_stored_text(crawled)
+    assert crawled.column("SELECT count(*) FROM _response") == [3]
+
+    web.log.clear()
+    crawled.set(seeds=[f"{SITE}/", f"{SITE}/mine", f"{OWNER}/new"]).project.crawl(refresh_all=True, retry_failed=True)
+    crawled.project.db_restore(crawled.path / "before.zip", replace=True)
+    assert b"confidential" not in all_stored_text(crawled)
+    crawled.project.db_reset()
+    crawled.crawl()
+    assert set(web.requested()) == crawled.repository() == {f"{SITE}/", "http://landowner.example.org/"}
+
+    crawled.project.forget("owner.example.org", undo=True)
+    crawled.crawl()
+    assert {f"{OWNER}/", f"{SITE}/beyond"} <= crawled.repository()
+
+
+@pytest.mark.parametrize(("target", "problem"), [("org", "many sites"), ("co.uk", "many sites"), ("a b", "neither")])
+def test_forget_refuses_a_slip_and_deletes_nothing(bench, target, problem):
+    with pytest.raises(InputError, match=problem):
+        bench.project.forget("site.example.com", target)
+    assert bench.rows("SELECT * FROM forgotten") == []
+
+
+def everything(bench):
+    query = "SELECT viewname FROM pg_views WHERE schemaname = current_schema() AND viewname !~ '^_'"
+    return {view: sorted(map(repr, bench.rows(f"SELECT * FROM {view}"))) for view in bench.column(query)}
+
+
+def test_a_backup_carries_a_half_done_crawl_between_servers(new_bench, web, tmp_path, monkeypatch):
+    monkeypatch.setenv("ONTOCRAWL_POSTGRES_BIN", "bundled")  # another major version than an installed server
+    nodes, seeds = random_web(5, 150)
+    publish(nodes, web)
+    first, embedded, last = (
+        new_bench(embedded=each).set(seeds=seeds, tolerance=3, max_depth=100) for each in (False, True, False)
+    )
+    first.project.crawl(max_pages=40)
+    first.project.sql("CREATE VIEW b AS SELECT url FROM pages; CREATE VIEW a AS SELECT * FROM b", write=True)
+    first.run("db", "backup", tmp_path / "one.zip")
+    with embedded.project:
+        embedded.run("db", "restore", tmp_path / "one.zip")
+        assert everything(embedded) == everything(first)
+        embedded.project.db_backup(tmp_path / "two.zip")
+    last.project.db_restore(tmp_path / "two.zip")
+
+    assert last.crawl().ending == "complete"
+    assert stored(last) == Reference(nodes, seeds, 3, 100).result()
+    assert len(web.requested()) == len(set(web.requested()))
+
+
+def test_a_bad_restore_changes_nothing(crawled):
+    good = crawled.path / "good.zip"
+    crawled.project.db_backup(good)
+    before = everything(crawled)
+    (crawled.path / "cut.zip").write_bytes(good.read_bytes()[:-300])
+    with zipfile.ZipFile(good) as source:
+        for name, change in [("newer", (b'"0001"', b'"9999"')), ("garbled", (b"\tfetched\t", b"\tfetched\tx\t"))]:
+            with zipfile.ZipFile(crawled.path / f"{name}.zip", "w") as target:
+                for entry in source.namelist():
+                    target.writestr(entry, source.read(entry).replace(*change))
+    for name, problem in {"cut": "damaged", "garbled": "damaged", "newer": "newer", "missing": "cannot read"}.items():
+        with pytest.raises(InputError, match=problem):
+            crawled.project.db_restore(crawled.path / f"{name}.zip", replace=True)
+    with pytest.raises(InputError, match="--replace"):
+        crawled.project.db_restore(good)
+    assert everything(crawled) == before
+
+
+def test_a_backup_knows_every_table_and_view_of_ours(bench):
+    query = "SELECT relname FROM pg_class WHERE relnamespace = current_schema()::regnamespace AND relkind IN ('r', 'v')"
+    assert set(bench.column(query)) == set(bench.column("SELECT name FROM _own_relation"))
+
+
+def test_status_says_what_holds_a_crawl_up(bench, web, postgres):
+    web.pages[f"{SITE}/"] = reply(status=429, headers={"Retry-After": 3000})
+    web.pages["http://slow.example.org/robots.txt"] = reply("User-agent: *\nCrawl-delay: 50")
+    crawl = bench.set(seeds=[SITE, "http://slow.example.org/", "http://gone.example.org/"]).start("crawl")
+    wait_until(lambda: len(bench.project.status().diagnosis.errors) == 2)
+    (worker,) = workers_of(crawl)
+    worker.suspend()
+    try:
+        with psycopg.connect(postgres, application_name="notebook") as curator:
+            curator.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+            wait_until(lambda: bench.project.status().diagnosis.silent_workers)
+            text = " ".join(bench.run("status").stdout.split())
+    finally:
+        worker.kill()
+    for words in ["1 of them silent", "HTTP 429 with Retry-After", "Crawl-delay of 50 s", "HTTP 404 1"]:
+        assert words in text
+    assert "transaction of notebook" in text
+    assert "It blocks vacuum" in text
