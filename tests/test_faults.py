@@ -168,7 +168,7 @@ def test_redirects(bench, web):
     assert crawl_cases(bench, web, cases, deny_hosts=["example.org"]) == {
         "wall": "fetched",
         "loop": "failed: redirect loop",
-        "itself": "failed: too many redirects",
+        "itself": "failed: redirect loop",
         "long": "failed: too many redirects",
         "nowhere": "failed: redirect has no web address as its target",
         "mail": "failed: redirect has no web address as its target",

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.reference import Reference, publish, random_web, stored
+from tests.reference import Node, Reference, publish, random_web, stored
 from tests.servers import page, redirect, reply
 
 SITE = "http://site.example.com"
@@ -103,7 +103,8 @@ def test_a_refresh_of_a_changed_web_gives_what_a_fresh_crawl_would(bench, web, s
             del nodes[url], web.pages[url]
         else:
             other = nodes[chance.choice(list(nodes))]
-            nodes[url] = type(other)(other.text, chance.sample(urls, 3), other.robots, other.redirect)
+            target = other.redirect if other.redirect != url else None  # a loop is a failure, so its page would stay
+            nodes[url] = Node(other.text, chance.sample(urls, 3), other.robots, target)
     publish(nodes, web)
 
     assert bench.project.crawl(refresh=True).ending == "complete"

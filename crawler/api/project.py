@@ -1,16 +1,18 @@
-"""`Project`: a method for each command. Heavy libraries are imported by the methods that need them."""
+"""`Project`: a method for each command."""
 
-import contextlib
-import logging
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from crawler.api.base import PathLike, warn
+from crawler.api.curating import Curating
+from crawler.api.finding import Finding
+from crawler.api.suggesting import Suggesting
 from crawler.core.errors import InputError, suggestion
 from crawler.core.results import Graph, Progress, Rows, Status, Summary
-from crawler.core.settings import FILE_NAME, read_settings
+from crawler.core.settings import read_settings
 from crawler.core.urls import origin_of
 from crawler.engine.alignment import align
 from crawler.engine.plan import read_domains, read_plan
@@ -22,37 +24,13 @@ from crawler.store.database import Connection, Database
 from crawler.store.embedded.server import EmbeddedServer
 from crawler.web.proxies import Proxies
 
-_Path = str | os.PathLike[str]
 
-warn = logging.getLogger("crawler").warning
-
-
-class Project:
+class Project(Curating, Suggesting, Finding):
     """A folder that holds ontocrawl.toml. Each method reads the project's files afresh.
 
     Each call starts and stops the embedded server. In a `with` block it stays up between calls.
     Warnings go to the `crawler` logger.
     """
-
-    def __init__(self, path: _Path = ".") -> None:
-        self.path = Path(path).absolute()
-        self._uses: list[contextlib.ExitStack] = []
-
-    def __repr__(self) -> str:
-        return f"Project({str(self.path)!r})"
-
-    def __enter__(self) -> Self:
-        use = contextlib.ExitStack()
-        if (self.path / FILE_NAME).exists():  # else init or demo is still to come
-            use.enter_context(self._database().in_use())
-        self._uses.append(use)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._uses.pop().close()
-
-    def _database(self) -> Database:
-        return Database(self.path, read_settings(self.path).database)
 
     def init(self) -> Self:
         """Write a project with the starter domains. Nothing is overwritten."""
@@ -92,13 +70,13 @@ class Project:
             ],
         )
 
-    def compile(self, *, out: _Path | None = None) -> Rows:
+    def compile(self, *, out: PathLike | None = None) -> Rows:
         """Merge each domain's ontology into its tables, or with `out` into tables in that folder."""
         from crawler.api.compiling import compile_project
 
         return compile_project(self.path, read_settings(self.path), None if out is None else Path(out))
 
-    def score(self, *sources: _Path) -> Rows:
+    def score(self, *sources: PathLike) -> Rows:
         """Score files and URLs without storing them. One row for each source and domain."""
         from crawler.curation.trial import score_sources
 
@@ -158,7 +136,7 @@ class Project:
         with database.open() as connection:
             return reports.status(connection, database.place)
 
-    def tree(self, domain: str | None = None, *, out: _Path | None = None) -> Rows:
+    def tree(self, domain: str | None = None, *, out: PathLike | None = None) -> Rows:
         """A domain's RPaT, or every domain's, depth first. With `out`, also draw it as PNG, SVG or PDF."""
         with self._database().open() as connection:
             rows = reports.tree(connection, self._domains(connection, domain))
@@ -174,7 +152,7 @@ class Project:
             raise InputError(f"There is no domain '{wanted}'. {suggestion(wanted, known)}")
         return sorted(known) if wanted is None else [wanted]
 
-    def graph(self, *, out: _Path | None = None) -> Graph:
+    def graph(self, *, out: PathLike | None = None) -> Graph:
         """The RPaG's `nodes` and `edges`. With `out`, also draw it as PNG, SVG or PDF."""
         with self._database().open() as connection:
             graph = reports.graph(connection)
@@ -225,7 +203,7 @@ class Project:
         with take_control(self._database()) as control:
             control.reset()
 
-    def db_backup(self, file: _Path) -> Rows:
+    def db_backup(self, file: PathLike) -> Rows:
         """Write the whole repository to one file. A crawl may be running."""
         with self._database().open() as connection:
             contents = backup.write_backup(connection, Path(file))
@@ -233,7 +211,7 @@ class Project:
             warn(f"The backup holds your own views, but not your tables: {', '.join(contents.left_out)}.")
         return Rows(["file", "pages", "urls"], [(os.fspath(file), contents.pages, contents.urls)])
 
-    def db_restore(self, file: _Path, *, replace: bool = False) -> Rows:
+    def db_restore(self, file: PathLike, *, replace: bool = False) -> Rows:
         """Load a backup into this project's database, which must be empty unless `replace` is set."""
         with take_control(self._database()) as control, control.change():
             if has_urls(control.connection) and not replace:

@@ -3,35 +3,18 @@
 import io
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import crawler
-from crawler.cli import logs
+from crawler.cli import curating, finding, logs, suggesting  # noqa: F401 (importing them adds their commands)
+from crawler.cli.common import Folder, Form, Logs, Picture, app, project_of
+from crawler.cli.database import db
 from crawler.cli.output import Format, note, print_rows, say
-from crawler.core.errors import CrawlError, InputError, OntocrawlError
-
-if TYPE_CHECKING:
-    from crawler.api.project import Project
+from crawler.core.errors import CrawlError, OntocrawlError
 
 _INTERRUPTED = 130
-
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
-db = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Hold, find, stop, move or clear the database.")
-
-Folder = Annotated[Path | None, typer.Option("--project", metavar="DIR", help="The project; by default this folder.")]
-Form = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
-Logs = Annotated[
-    logs.LogFormat | None,
-    typer.Option("--log-format", help="How to write progress, warnings and errors."),
-]
-Picture = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a picture there: .png, .svg or .pdf.")]
-
-
-def _project(context: typer.Context, folder: Path | None) -> "Project":
-    """--project may stand before or after the command."""
-    return crawler.Project(folder or context.find_root().params["project"] or ".")
 
 
 def _show_version(is_wanted: bool) -> None:
@@ -77,7 +60,7 @@ def init(
     project: Folder = None,
 ) -> None:
     """Write a project with the starter domains."""
-    written = _project(context, folder or project).init()
+    written = project_of(context, folder or project).init()
     say(f"Wrote a project in {written.path}, with the domains cricket, football, hockey and computer_science.")
     say("Set contact in its ontocrawl.toml, then run 'ontocrawl crawl --max-pages 200' there.")
 
@@ -85,7 +68,7 @@ def init(
 @app.command(epilog="Example: ontocrawl check")
 def check(context: typer.Context, project: Folder = None, form: Form = Format.TABLE) -> None:
     """Check settings, tables and seed lists without crawling."""
-    print_rows(_project(context, project).check(), form)
+    print_rows(project_of(context, project).check(), form)
     note("The project is ready to crawl.")
 
 
@@ -102,7 +85,7 @@ def compile_command(
     """Compile ontologies into weight tables and syntables, keeping your edits."""
     from crawler.api.compiling import compile_file
 
-    print_rows(compile_file(file, out or Path()) if file else _project(context, project).compile(out=out), form)
+    print_rows(compile_file(file, out or Path()) if file else project_of(context, project).compile(out=out), form)
 
 
 @app.command(epilog="Example: ontocrawl score page.html https://example.org/")
@@ -115,7 +98,7 @@ def score(
     """Score files or URLs in every domain, without storing them."""
     from crawler.cli.views import show_scores
 
-    rows = _project(context, project).score(*sources)
+    rows = project_of(context, project).score(*sources)
     show_scores(rows) if form is Format.TABLE else print_rows(rows, form)
 
 
@@ -137,7 +120,7 @@ def crawl(
 
     logs.choose(log_format)
     with live_progress() as show:
-        summary = _project(context, project).crawl(
+        summary = project_of(context, project).crawl(
             max_pages=max_pages,
             max_time=max_time,
             workers=workers,
@@ -154,7 +137,7 @@ def crawl(
 @app.command(epilog="Example: ontocrawl rescore")
 def rescore(context: typer.Context, project: Folder = None, form: Form = Format.TABLE) -> None:
     """Apply edited tables and limits to stored pages, with no network."""
-    print_rows(_project(context, project).rescore(), form)
+    print_rows(project_of(context, project).rescore(), form)
 
 
 @app.command(epilog="Example: ontocrawl forget example.org https://example.com/private")
@@ -166,7 +149,7 @@ def forget(
     form: Form = Format.TABLE,
 ) -> None:
     """Delete stored pages for good, when a site owner asks."""
-    print_rows(_project(context, project).forget(*targets, undo=undo), form)
+    print_rows(project_of(context, project).forget(*targets, undo=undo), form)
 
 
 @app.command(epilog="Example: ontocrawl status --format json")
@@ -177,7 +160,7 @@ def status(context: typer.Context, project: Folder = None, form: Form = Format.T
     from crawler.cli.views import show_status
     from crawler.core.results import Rows
 
-    result = _project(context, project).status()
+    result = project_of(context, project).status()
     fields = asdict(result)
     show_status(result) if form is Format.TABLE else print_rows(Rows(list(fields), [list(fields.values())]), form)
 
@@ -193,7 +176,7 @@ def tree(
     """Show or draw a domain's Relevant Page Tree."""
     from crawler.cli.views import show_trees
 
-    rows = _project(context, project).tree(domain, out=out)
+    rows = project_of(context, project).tree(domain, out=out)
     if form is not Format.TABLE:
         print_rows(rows, form)
     elif out:
@@ -211,7 +194,7 @@ def graph(
     form: Form = Format.TABLE,
 ) -> None:
     """List or draw the Relevant Page Graph."""
-    result = _project(context, project).graph(out=out)
+    result = project_of(context, project).graph(out=out)
     if out and form is Format.TABLE:
         say(f"Drew {out}.")
     else:
@@ -233,64 +216,11 @@ def sql(
     from crawler.api.console import sql_shell
 
     if query is None and form is Format.TABLE:
-        raise typer.Exit(2 if sql_shell(_project(context, project), write=write) else 0)
-    print_rows(_project(context, project).sql(sys.stdin.read() if query is None else query, write=write), form)
+        raise typer.Exit(2 if sql_shell(project_of(context, project), write=write) else 0)
+    print_rows(project_of(context, project).sql(sys.stdin.read() if query is None else query, write=write), form)
 
 
 app.add_typer(db, name="db")
-
-
-@db.command(epilog="Example: ontocrawl db start")
-def start(context: typer.Context, project: Folder = None) -> None:
-    """Keep the embedded server up for other SQL clients, and print its URL."""
-    say(_project(context, project).db_start())
-
-
-@db.command(epilog='Example: psql "$(ontocrawl db url)"')
-def url(context: typer.Context, project: Folder = None) -> None:
-    """Print the database URL, with its password."""
-    say(_project(context, project).db_url())
-
-
-@db.command(epilog="Example: ontocrawl db stop")
-def stop(context: typer.Context, project: Folder = None) -> None:
-    """Stop the embedded server, once no command uses it."""
-    _project(context, project).db_stop()
-
-
-@db.command(epilog="Example: ontocrawl db backup friday.zip")
-def backup(context: typer.Context, file: Path, project: Folder = None, form: Form = Format.TABLE) -> None:
-    """Write the whole repository to one file."""
-    print_rows(_project(context, project).db_backup(file), form)
-
-
-@db.command(epilog="Example: ontocrawl db restore friday.zip")
-def restore(
-    context: typer.Context,
-    file: Path,
-    replace: Annotated[bool, typer.Option("--replace", help="Delete what the repository holds.")] = False,
-    project: Folder = None,
-    form: Form = Format.TABLE,
-) -> None:
-    """Load a backup into this project's database, embedded or not."""
-    print_rows(_project(context, project).db_restore(file, replace=replace), form)
-
-
-@db.command(epilog="Example: ontocrawl db reset --yes")
-def reset(
-    context: typer.Context,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
-    project: Folder = None,
-) -> None:
-    """Delete every stored page, URL and run. Your files and views stay."""
-    target = _project(context, project)
-    if not yes and not sys.stdin.isatty():
-        raise InputError("This deletes every stored page. Add --yes to go ahead.")
-    if not yes:
-        status = target.status()
-        typer.confirm(f"Delete {status.urls['fetched']:,} stored pages from {status.database}?", abort=True, err=True)
-    target.db_reset()
-    say("The repository is empty.")
 
 
 def main() -> None:

@@ -206,8 +206,8 @@ def read_settings(folder: Path, overrides: dict[str, Any] | None = None) -> Sett
         values = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: this is not valid TOML: {error}. {_toml_cure(str(error), text)}") from None
-    settings = _validated(values, f"{path}: ")
-    return _validated(values | {"crawl": values.get("crawl", {}) | overrides}, "") if overrides else settings
+    settings = checked_settings(values, f"{path}: ")
+    return checked_settings(values | {"crawl": values.get("crawl", {}) | overrides}, "") if overrides else settings
 
 
 def _toml_cure(problem: str, text: str) -> str:
@@ -219,7 +219,7 @@ def _toml_cure(problem: str, text: str) -> str:
     return "Correct that line."
 
 
-def _validated(values: dict[str, Any], source: str) -> Settings:
+def checked_settings(values: dict[str, Any], source: str) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
@@ -261,3 +261,14 @@ def _describe(error: ErrorDetails) -> str:
         return f"{place} should be a section of keys, not a single value or a list"
     found = "" if key in ("url", "proxy") else f", not {error['input']!r:.60}"
     return f"{place} {error['msg'].removeprefix('Input ').replace('a valid ', 'of type ')}{found}"
+
+
+def choose_domain(settings: Settings, name: str | None) -> str:
+    """The domain that a command was given. It may be left out where there is only one."""
+    if name is None and len(settings.domains) == 1:
+        return next(iter(settings.domains))
+    if name is None:
+        raise InputError(f"Name a domain: {', '.join(sorted(settings.domains))}.")
+    if name not in settings.domains:
+        raise InputError(f"There is no domain '{name}'. {suggestion(name, settings.domains)}")
+    return name

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+from collections import Counter
 from dataclasses import replace
 
 from crawler.core import urls
@@ -102,6 +103,7 @@ class Visitor:
     async def _follow(self, job: Job, response: Response) -> None:
         """Other redirects hand their target to the frontier. This one may depend on cookies, or lead back here."""
         cookies, status = Cookies(), response.status
+        asked: Counter[tuple[str, str | None]] = Counter()
         for _ in range(MAX_REDIRECTS):
             target = response.location if response.is_redirect else None
             if target is None:
@@ -110,7 +112,12 @@ class Visitor:
             if target != job.url and not await self._may_continue_to(target, job.depth):
                 self._record.redirect(job, target, status)
                 return
-            response = await self._get(job, target, None, cookies.headers(target))
+            headers = cookies.headers(target)
+            asked[target, headers.get("Cookie")] += 1
+            if max(asked.values()) > 2:
+                self._record.no_page(job, job.url, "failed", "redirect loop", response.status)
+                return
+            response = await self._get(job, target, None, headers)
         if response.is_redirect:
             reason = "too many redirects" if response.location else _BAD_REDIRECT
             self._record.no_page(job, job.url, "failed", reason, response.status)

@@ -1,0 +1,1 @@
+"""Pure algorithms, which know nothing of files or the database."""

@@ -1,0 +1,7 @@
+"""Drafted tables and discovered seeds."""
+
+from crawler.api.base import ProjectBase
+
+
+class Finding(ProjectBase):
+    pass

@@ -1,0 +1,7 @@
+"""Suggested terms."""
+
+from crawler.api.base import ProjectBase
+
+
+class Suggesting(ProjectBase):
+    pass

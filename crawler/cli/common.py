@@ -1,0 +1,25 @@
+"""The application that commands register with, and the options that they share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import crawler
+from crawler.cli.logs import LogFormat
+from crawler.cli.output import Format
+
+if TYPE_CHECKING:
+    from crawler.api.project import Project
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, no_args_is_help=True)
+
+Folder = Annotated[Path | None, typer.Option("--project", metavar="DIR", help="The project; by default this folder.")]
+Form = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
+Logs = Annotated[LogFormat | None, typer.Option("--log-format", help="How to write progress, warnings and errors.")]
+Picture = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a picture there: .png, .svg or .pdf.")]
+
+
+def project_of(context: typer.Context, folder: Path | None) -> "Project":
+    """--project may stand before or after the command."""
+    return crawler.Project(folder or context.find_root().params["project"] or ".")

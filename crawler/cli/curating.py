@@ -1,0 +1,1 @@
+"""The curator's loop: explain, rescore, label, calibrate and tolerance, as commands."""

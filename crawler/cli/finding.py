@@ -1,0 +1,1 @@
+"""Drafted tables and discovered seeds, as commands."""

@@ -1,0 +1,1 @@
+"""Suggested terms, as commands."""
