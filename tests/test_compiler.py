@@ -15,6 +15,7 @@ from crawler.core.tables import read_synonyms, read_weights
 
 SAMPLES = Path(__file__).with_name("samples")
 SYNTAXES = ["cricket.owl", "cricket.owx", "cricket.ttl"]
+ALL_SYNTAXES = [*SYNTAXES, "cricket.nt", "cricket.jsonld", "cricket.ofn", "cricket.omn", "cricket.obo"]
 PREFIXES = """@prefix : <https://example.org/o#> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
 @prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 @prefix skos: <http://www.w3.org/2004/02/skos/core#> . @prefix xl: <http://www.w3.org/2008/05/skos-xl#> .
@@ -43,14 +44,14 @@ def weights(compiled):
     return lambda turtle: {term.term: term.weight for term in compiled(PREFIXES + turtle).terms}
 
 
-@pytest.mark.parametrize("name", SYNTAXES)
+@pytest.mark.parametrize("name", ALL_SYNTAXES)
 def test_every_syntax_gives_the_same_tables(name, tmp_path):
     tables = compile_ontology(SAMPLES / name, tmp_path)
     assert tables.terms == (
         Term("Dhoni", 1.0, "rare in ordinary English (Zipf 3.0) and at level 3 of 3"),
-        Term("wicket keeper", 0.85, "rare in ordinary English (Zipf 2.6) and at level 2 of 3"),
+        Term("wicket keeper", 0.95, "rare in ordinary English (Zipf 2.9) and at level 2 of 3"),
         Term("umpire", 0.4, "stated in the ontology"),
-        Term("player", 0.08, "everyday in ordinary English (Zipf 5.2) and at level 1 of 3"),
+        Term("player", 0.05, "everyday in ordinary English (Zipf 5.5) and at level 1 of 3"),
         Term("pavilion café", -0.25, "stated in the ontology"),
     )
     assert tables.synonyms == (Synonym("umpire", "referee"), Synonym("wicket keeper", "stumper"))
@@ -58,7 +59,7 @@ def test_every_syntax_gives_the_same_tables(name, tmp_path):
     assert read_synonyms(tmp_path / "cricket.syntable.csv") == tables.synonyms
 
 
-@pytest.mark.parametrize("name", SYNTAXES)
+@pytest.mark.parametrize("name", ALL_SYNTAXES)
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "ISO-8859-1"])
 def test_the_encoding_and_the_file_name_do_not_matter(compiled, name, encoding):
     text = "\n" + sample(name).replace("?>", f' encoding="{encoding.removesuffix("-sig")}"?>')
@@ -114,7 +115,7 @@ def test_a_bracketed_acronym_is_a_synonym(compiled):
 
 def test_a_concept_with_only_a_code_is_left_out_with_a_warning(weights, caplog):
     assert weights(":Bat a owl:Class . :SYMP_0000734 a owl:Class .").keys() == {"bat"}
-    assert "o#SYMP_0000734" in caplog.text
+    assert "left out 1 (no label: 1)" in caplog.text
 
 
 def test_owl_xml_may_leave_the_default_prefix_undeclared(compiled):
@@ -197,10 +198,14 @@ def test_nothing_is_downloaded(compiled, caplog, name):
 BAD_FILES = {
     "empty": ("\n", ": .*is empty. Save"),
     "web page": ("<!DOCTYPE html><html>", ": .*web page.* Download the raw file"),
-    "functional": ("Prefix(:=<https://example.org/>)\nOntology()", ": .*functional syntax. Save it as RDF/XML"),
-    "manchester": ("Prefix: : <https://example.org/>\nClass: Bat", ": .*Manchester syntax. Save it as"),
-    "obo": ("format-version: 1.2\n\n[Term]\nid: A:1", ": .*OBO format. Save it as"),
-    "json-ld": ('{"@context": {}}', ": .*JSON. Save it as"),
+    "functional": ("Prefix(:=<https://example.org/>)\nOntology(\nClass(", ", line 3: .*not valid OWL functional"),
+    "too deep": (f"Ontology(SubClassOf(:A {'ObjectComplementOf(' * 50_000}", ".*not valid OWL functional"),
+    "manchester": ("Ontology: <https://example.org/>\nClass: x:Bat", ", line 2: .*Manchester syntax: undefined prefix"),
+    "obo": ("format-version: 1.2\n\n[Term]\nid: A:1\nbat", ", line 5: .*not valid OBO format"),
+    "json": ('{"@context": {},\n', ", line 2: .*not valid JSON"),
+    "json-ld": ('{"@context": 5, "@id": []}', ": .*not valid JSON-LD"),
+    "other json": ('{"graphs": []}', ": .*no @context"),
+    "pointer": ("version https://git-lfs.github.com/spec/v1", ": .*Git LFS pointer"),
     "bad xml": (
         "\n\n" + sample("cricket.owl").replace("</owl:Ontology>", "</Ontology>"),
         ", line 12: .*mismatched tag",
@@ -218,14 +223,20 @@ BAD_FILES = {
 
 
 @pytest.mark.parametrize("case", BAD_FILES)
-def test_a_bad_ontology_gets_one_clear_message(compiled, capsys, case):
+def test_a_bad_ontology_gets_one_clear_message(compiled, capfd, case):
     content, message = BAD_FILES[case]
     with pytest.raises(InputError, match=r"o\.owl" + message):
         compiled(content)
-    assert capsys.readouterr() == ("", "")
+    assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("name", ["cricket-fielding.owl", "vast.owx", "iptc-mediatopic.ttl", "physh.ttl", "symp.owl"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("cricket-fielding.owl", "vast.owx", "iptc-mediatopic.ttl", "physh.ttl", "openactive.jsonld"),
+        *("symp.owl", "symp-edit.owl", "symp.obo", "oeo-social.omn"),
+    ],
+)
 def test_facts_about_real_ontologies(shared_data, name):
     expected = json.loads((shared_data / "ontologies" / "expected.json").read_text("utf-8"))[name]
     tables = compile_ontology(shared_data / "ontologies" / name)
@@ -234,9 +245,3 @@ def test_facts_about_real_ontologies(shared_data, name):
     assert set(expected["terms"]) <= terms
     assert set(map(tuple, expected["synonyms"])) <= pairs
     assert not set(expected["absent"]) & (terms | {synonym for _, synonym in pairs})
-
-
-@pytest.mark.parametrize("name", ["openactive.jsonld", "symp-edit.owl", "symp.obo", "oeo-social.omn"])
-def test_real_ontologies_in_other_syntaxes_are_named_as_such(shared_data, name):
-    with pytest.raises(InputError, match=r"this file is (JSON|in .*)\. Save it as RDF/XML, OWL/XML or Turtle"):
-        compile_ontology(shared_data / "ontologies" / name)

@@ -98,8 +98,8 @@ def test_the_curators_notes_survive(desk):
     desk.syntable.write_text("term,synonym,source\nbat,blade,Wisden\n")
     desk.compile(bat=0.6, synonyms=["blade", "willow"])
     assert desk.weights_file.read_text().splitlines() == [
-        "term,weight,reason,column 4,by,column 6",
-        "bat,0.6,my reason,ask,Asha,",
+        "term,weight,reason,,by",
+        "bat,0.6,my reason,ask,Asha",
         "ball,0.2,stated in the ontology,,,unsure",
     ]
     assert desk.syntable.read_text() == "term,synonym,source\nbat,blade,Wisden\nbat,willow,\n"

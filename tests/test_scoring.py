@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks import scoring_f1
+from benchmarks import ontology_f1, scoring_f1
 from crawler import Project
 from crawler.core.records import Document, Domain, Synonym, Tables, Term
 from crawler.scoring import balanced
@@ -155,6 +155,13 @@ def test_f1_on_the_test_web(shared_data):
     results = scoring_f1.measure(scoring_f1.four_topics())
     assert len(results) == 4
     assert statistics.mean(result.f1(result.domain.rel_lmt) for result in results) >= 0.85
+
+
+def test_unedited_ontologies_find_their_subject(shared_data):
+    cases = {"computing": ontology_f1.REPORTED["computer_science"], "symptoms": ontology_f1.DEVELOPMENT["symp"]}
+    computing, symptoms = (each.f1(each.domain.rel_lmt) for each in scoring_f1.measure(ontology_f1.compiled(cases)))
+    assert computing >= 0.78
+    assert symptoms >= 0.5
 
 
 @pytest.mark.parametrize(

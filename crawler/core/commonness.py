@@ -1,7 +1,10 @@
 """How often a term turns up in ordinary language."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
+
+from crawler.core import plurals
 
 # Tried in this order, and only when English does not fit.
 _LANGUAGES = {
@@ -30,8 +33,18 @@ class Commonness:
 
     def frequency(self, term: str, phrase_rarity: float) -> float:
         """Occurrences per word of text: those of the term's rarest word, times `phrase_rarity` for each further one."""
-        frequencies = [self._frequencies.get(word, 0.0) for word in _words(term)]
+        frequencies = [self._in_any_number(word) for word in _words(term)]
         return min(frequencies, default=0.0) * phrase_rarity ** (len(frequencies) - 1)
+
+    def _in_any_number(self, word: str) -> float:
+        """The term "oceans" also matches "ocean", which is far commoner."""
+        key = plurals.singular(word)
+        forms = {word, key, key + "s", key + "es", key[:-1] + "ies", key[:-2] + "en"}
+        return math.fsum(self._frequencies.get(form, 0.0) for form in forms if plurals.singular(form) == key)
+
+
+def is_english_word(word: str) -> bool:
+    return _frequencies("en", "best").get(word.casefold(), 0.0) >= _WELL_KNOWN
 
 
 def _words(term: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Reads the files that users save, and writes files whole or not at all."""
 
+import contextlib
 import logging
 import os
 import re
@@ -14,6 +15,7 @@ MAX_FILE_BYTES = 200 * 1024 * 1024
 
 # What editors and spreadsheets write, likeliest first. Guessing among all code pages misreads short files.
 _SAVED_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+_IN_WORKBOOKS = ("weight table", "syntable", "seed list")
 _OFFICE_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -36,7 +38,13 @@ def read_text(path: Path, kind: str) -> str:
 def decode_saved(data: bytes, path: Path, kind: str) -> str:
     """The text of a saved file, with "\\n" line ends and no byte order mark."""
     if data.startswith(_OFFICE_SIGNATURES):
-        raise InputError(f"{path}: this {kind} is an office document or archive. Save it as CSV or plain text.")
+        cure = "Save it as xlsx or CSV, with no password" if kind in _IN_WORKBOOKS else "Unpack it or save it as text"
+        raise InputError(f"{path}: this {kind} is an office document or archive. {cure}.")
+    if data.startswith((b"\x1f\x8b", b"mozLz40")):
+        raise InputError(f"{path}: this {kind} is compressed. Unpack it, or export it again as text or HTML.")
+    with contextlib.suppress(UnicodeError):  # nearly every file; detection takes seconds on a large one
+        if "\0" not in (text := data.decode()):
+            return _plain(text)
     readings = charset_normalizer.from_bytes(data, cp_isolation=_SAVED_ENCODINGS, threshold=1.0)
     best = min(readings, key=_implausibility, default=None)
     if best is None:
@@ -50,6 +58,10 @@ def decode_saved(data: bytes, path: Path, kind: str) -> str:
         logging.getLogger("crawler").warning(
             f"{path}: the encoding of this {kind} is a guess. If {word[:40]!r} is wrong, save it as UTF-8."
         )
+    return _plain(text)
+
+
+def _plain(text: str) -> str:
     return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 

@@ -1,4 +1,4 @@
-"""Seed lists: text with a URL on each line, or CSV with a column of them."""
+"""Seed lists: text with a URL on each line, CSV or a workbook with a column of them, or bookmarks."""
 
 import logging
 import os
@@ -6,9 +6,11 @@ import re
 from pathlib import Path
 
 from crawler.core import urls
+from crawler.core.bookmarks import read_bookmarks
 from crawler.core.errors import InputError
-from crawler.core.files import read_text
-from crawler.core.sheets import CODE_FENCE, Row, Sheet, find_sheet
+from crawler.core.files import decode_saved, read_bytes
+from crawler.core.sheets import CODE_FENCE, Row, Sheet, find_in_grid, find_sheet
+from crawler.core.workbooks import Cell, Grid, is_workbook, read_grids
 
 _URL_COLUMNS = ("url", "seed", "link", "address")
 _NEXT_URL = re.compile(r"""[\s,;|]+["'<]?(?=https?://)""", re.IGNORECASE)
@@ -33,11 +35,52 @@ def project_path(folder: Path, name: str) -> Path:
 
 
 def read_seed_list(path: Path) -> list[str]:
-    text = read_text(path, "seed list").replace("\u200b", "")
+    data = read_bytes(path, "seed list")
+    if is_workbook(data):
+        seeds = [url for grid in read_grids(data, path, "seed list") for url in _grid_seeds(grid, path)]
+    else:
+        text = decode_saved(data, path, "seed list").replace("\u200b", "")
+        bookmarks = read_bookmarks(text, path)
+        seeds = _text_seeds(text, path) if bookmarks is None else bookmarks
+    if not seeds:
+        logging.getLogger("crawler").warning(f"{path}: this seed list has no URLs.")
+    return seeds
+
+
+def _grid_seeds(grid: Grid, path: Path) -> list[str]:
+    """The column headed as URLs. Without one, each cell that is plainly a URL; a sheet with none holds notes."""
+    seeds: list[str] = []
+    if sheet := next(filter(None, (find_in_grid(grid, path, [column]) for column in _URL_COLUMNS)), None):
+        column = next(name for name in _URL_COLUMNS if name in sheet.columns)
+        for row in sheet.rows:
+            if sheet.trusted(row, column):
+                seeds += _cell_seeds(row.typed[column], sheet.place(row))
+        return seeds
+    for number, cells in grid.rows.items():
+        place, first = f"{path}, sheet '{grid.title}', row {number}", next(iter(cells.values()))
+        if first.text.strip() and not first.text.startswith("#"):
+            # Among addresses, a row without one is a mistake, and is named.
+            chosen = [cell for cell in cells.values() if _is_address(cell)] or ([first] if seeds else [])
+            seeds += [url for cell in chosen for url in _cell_seeds(cell, place)]
+    return seeds
+
+
+def _is_address(cell: Cell) -> bool:
+    text = cell.text.strip()
+    return bool(re.match(r"\w+://", cell.link or text) or (text and not cell.is_number and urls.unmistakable(text)))
+
+
+def _cell_seeds(cell: Cell, place: str) -> list[str]:
+    # A link stays behind when its cell is typed over, so an address in view wins.
+    text = cell.text if _is_address(cell._replace(link="")) else cell.link or cell.text
+    return [url for line in text.replace("\u200b", "").split("\n") for url in _line_seeds(line, place, False)]
+
+
+def _text_seeds(text: str, path: Path) -> list[str]:
     lines = [re.sub(r"(?:^|\s)#.*", "", line).strip() for line in text.split("\n")]
     sheet = _find_table(text, lines, path)
     if sheet and len(sheet.columns) > 1:
-        seeds = [url for row in sheet.rows for url in _row_seeds(row, sheet, f"{path}, line {row.line}")]
+        seeds = [url for row in sheet.rows for url in _row_seeds(row, sheet, sheet.place(row))]
     else:
         first = sheet.header_line if sheet else 0
         may_have_columns = not sheet and path.suffix.lower() == ".csv"
@@ -47,8 +90,6 @@ def read_seed_list(path: Path) -> list[str]:
             if not line.startswith(CODE_FENCE) and not (sheet and line == lines[first - 1])
             for url in _line_seeds(line, f"{path}, line {number}", may_have_columns)
         ]
-    if not seeds:
-        logging.getLogger("crawler").warning(f"{path}: this seed list has no URLs.")
     return seeds
 
 

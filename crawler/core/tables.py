@@ -4,13 +4,13 @@ import functools
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from crawler.core.errors import InputError
 from crawler.core.records import Synonym, Term
-from crawler.core.sheets import COMMENT, Row, Sheet, read_sheet, to_csv
-from crawler.core.words import all_in_capitals, term_pattern
+from crawler.core.sheets import COMMENT, Layout, Row, Sheet, read_sheet, to_csv
+from crawler.core.words import all_in_capitals, term_pattern, tidy
 
 MAX_TERM_LENGTH = 200
 MAX_WEIGHT = 1e9
@@ -21,10 +21,11 @@ _TWO_WAY_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|N/A|ERROR!)")
 _SYNONYM_SEPARATOR = re.compile(r"[;|]|(?<!\d),|,(?!\d)")  # not the comma of 1,2-ethanediol
 _SYNONYM_COLUMN = re.compile(r"synonym(?:[ _]?\d+)?", re.IGNORECASE)
-_WEIGHT_COLUMNS = ("term", "weight", "reason")
+
+WEIGHT_TABLE = Layout("weight table", "weights", ("term", "weight", "reason"))
+SYNTABLE = Layout("syntable", "synonyms", ("term", "synonym"))
 
 Warn = Callable[[str], None]
-Cells = Mapping[str, str]  # by column name
 
 
 def term_key(term: str, *, case_counts: bool = True) -> str:
@@ -49,15 +50,24 @@ class TermFinder:
 
 
 def read_weights(path: Path, warn: Warn) -> tuple[Term, ...]:
-    sheet = read_sheet(path, "weight table", ["term", "weight"])
+    if terms := terms_in(read_sheet(path, WEIGHT_TABLE), warn):
+        return terms
+    raise InputError(f"{path}: this weight table has no terms. Add rows below the header.")
+
+
+def has_decimal_commas(sheet: Sheet) -> bool:
+    return any(re.fullmatch(r"-?(?:0,\d+|\d+,\d\d?)", row.cells["weight"]) for row in sheet.rows)
+
+
+def terms_in(sheet: Sheet, warn: Warn) -> tuple[Term, ...]:
     case_counts = not all_in_capitals([row.cells["term"] for row in sheet.rows])
     terms: dict[str, tuple[Term, int]] = {}
-    has_decimal_commas = any(re.fullmatch(r"-?(?:0,\d+|\d+,\d\d?)", row.cells["weight"]) for row in sheet.rows)
+    decimal_commas = has_decimal_commas(sheet)
     above: list[float] = []
     for row in sheet.rows:
-        place = f"{path}, line {row.line}"
-        name = _checked_term(row.cells["term"], place)
-        term = Term(name, _weight(row, sheet, place, has_decimal_commas), row.cells.get("reason", ""))
+        place = sheet.place(row)
+        name = checked_term(sheet.trusted(row, "term"), place)
+        term = Term(name, _weight(row, sheet, place, decimal_commas), row.cells.get("reason", ""))
         if row is sheet.rows[-1] and _is_total(term, above):
             warn(f"{place}: '{name}' is the sum of the weights above it, so it is not read as a term.")
             break
@@ -71,8 +81,6 @@ def read_weights(path: Path, warn: Warn) -> tuple[Term, ...]:
         warn(f"{place}: '{term.term}' matches the same words as '{earlier.term}' on line {line}; the heavier counts.")
         if term.weight > earlier.weight:
             terms[key] = (term, row.line)
-    if not terms:
-        raise InputError(f"{path}: this weight table has no terms. Add rows below the header.")
     return tuple(term for term, _ in terms.values())
 
 
@@ -81,7 +89,7 @@ def _is_total(last: Term, above: list[float]) -> bool:
     return is_named_so and len(above) > 2 and math.isclose(last.weight, math.fsum(above), rel_tol=1e-3)
 
 
-def _checked_term(text: str, place: str) -> str:
+def checked_term(text: str, place: str) -> str:
     if _SPREADSHEET_ERROR.fullmatch(text):
         raise InputError(f"{place}: '{text}' is a spreadsheet's error, not a term. Type the term again.")
     if len(text) > MAX_TERM_LENGTH:
@@ -92,7 +100,9 @@ def _checked_term(text: str, place: str) -> str:
 
 
 def _weight(row: Row, sheet: Sheet, place: str, has_decimal_commas: bool) -> float:
-    term, cell = row.cells["term"], row.cells["weight"]
+    term, cell = row.cells["term"], sheet.trusted(row, "weight")
+    if "weight" in row.typed and row.typed["weight"].is_number:
+        return parse_weight(cell, term, place)
     following = sheet.columns[sheet.columns.index("weight") + 1 :]
     after = [*(row.cells[name] for name in following), *row.overflow]
     is_out_of_step = row.overflow or following[:1] == ["reason"]
@@ -124,39 +134,29 @@ def parse_weight(cell: str, term: str, place: str, *, has_decimal_commas: bool =
 
 
 def read_synonyms(path: Path) -> tuple[Synonym, ...]:
-    return tuple(read_synonym_notes(path))
+    sheet = read_sheet(path, SYNTABLE)
+    return tuple(dict.fromkeys(synonym for row in sheet.rows for synonym in synonyms_in(row, sheet)))
 
 
-def read_synonym_notes(path: Path) -> dict[Synonym, dict[str, str]]:
-    """Each synonym, with the cells of the columns that a curator added."""
-    sheet = read_sheet(path, "syntable", ["term", "synonym"])
-    columns = list(filter(_SYNONYM_COLUMN.fullmatch, sheet.columns))
-    synonyms: dict[Synonym, dict[str, str]] = {}
-    for row in sheet.rows:
-        place = f"{path}, line {row.line}"
-        term = _checked_term(row.cells["term"], place)
-        if not row.cells["synonym"] and re.search("[,;|]", term):
-            raise InputError(f"{place}: '{term}' is all in one cell. Put {sheet.delimiter!r} before the synonym.")
-        notes = {name: cell for name, cell in row.cells.items() if name != "term" and name not in columns}
-        cells = [row.cells[name] for name in columns]
-        if sheet.columns[-1] in columns:
-            cells += row.overflow
-        elif row.overflow:
-            raise InputError(f"{place}: this row has more cells than the header. Quote any cell that holds a list.")
-        for cell in cells:
-            for name in filter(term_key, map(str.strip, _SYNONYM_SEPARATOR.split(cell))):
-                synonyms.setdefault(Synonym(term, _checked_term(name, place)), notes)
-    return synonyms
+def synonym_columns(sheet: Sheet) -> list[str]:
+    return list(filter(_SYNONYM_COLUMN.fullmatch, sheet.columns))
 
 
-def read_term_notes(path: Path) -> dict[str, dict[str, str]]:
-    """By term, the cells of the columns that a curator added, with or without a heading."""
-    sheet = read_sheet(path, "weight table", ["term", "weight"])
-    notes = {}
-    for row in sheet.rows:
-        headless = {f"column {place}": cell for place, cell in enumerate(row.overflow, len(sheet.columns) + 1)}
-        notes[row.cells["term"]] = {k: cell for k, cell in row.cells.items() if k not in _WEIGHT_COLUMNS} | headless
-    return notes
+def synonyms_in(row: Row, sheet: Sheet) -> list[Synonym]:
+    place, columns = sheet.place(row), synonym_columns(sheet)
+    term = checked_term(sheet.trusted(row, "term"), place)
+    if sheet.delimiter and not row.cells["synonym"] and re.search("[,;|]", term):
+        raise InputError(f"{place}: '{term}' is all in one cell. Put {sheet.delimiter!r} before the synonym.")
+    cells: list[str] = []
+    for column in columns:
+        cell, typed = sheet.trusted(row, column), row.typed.get(column)
+        cells += map(tidy, typed.text.split("\n")) if typed and "\n" in typed.text else [cell]  # a line for each
+    if sheet.columns[-1] in columns:
+        cells += row.overflow
+    elif row.overflow and sheet.delimiter:
+        raise InputError(f"{place}: this row has more cells than the header. Quote any cell that holds a list.")
+    names = [name.strip() for cell in cells for name in _SYNONYM_SEPARATOR.split(cell)]
+    return [Synonym(term, checked_term(name, place)) for name in names if term_key(name)]
 
 
 def is_one_synonym(text: str) -> bool:
@@ -164,18 +164,17 @@ def is_one_synonym(text: str) -> bool:
     return not _SYNONYM_SEPARATOR.search(text)
 
 
-def weights_csv(terms: Iterable[Term], notes: Mapping[str, Cells] | None = None) -> bytes:
-    return _csv(_WEIGHT_COLUMNS, [(term, (notes or {}).get(term.term, {})) for term in terms])
+def weights_csv(terms: Iterable[Term]) -> bytes:
+    return table_csv(WEIGHT_TABLE, terms)
 
 
-def synonyms_csv(synonyms: Iterable[Synonym], notes: Mapping[Synonym, Cells] | None = None) -> bytes:
-    return _csv(("term", "synonym"), [(row, (notes or {}).get(row, {})) for row in synonyms])
+def synonyms_csv(synonyms: Iterable[Synonym]) -> bytes:
+    return table_csv(SYNTABLE, synonyms)
 
 
-def _csv(columns: Sequence[str], rows: Sequence[tuple[Term | Synonym, Cells]]) -> bytes:
-    added = list(dict.fromkeys(name for _, notes in rows for name in notes))
-    lines: list[list[object]] = [[*columns, *added]]
-    for row, notes in rows:
-        term = f"'{row.term}" if row.term.startswith(COMMENT) else row.term
-        lines.append([term, *row[1:], *(notes.get(name, "") for name in added)])
-    return to_csv(lines).encode()
+def table_csv(layout: Layout, rows: Iterable[Term | Synonym]) -> bytes:
+    return to_csv([layout.columns, *([guard_comment(row.term), *row[1:]] for row in rows)]).encode()
+
+
+def guard_comment(cell: str) -> str:
+    return f"'{cell}" if cell.startswith(COMMENT) else cell

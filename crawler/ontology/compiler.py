@@ -1,64 +1,61 @@
 """An ontology file to a weight table and a syntable."""
 
-import math
+import contextlib
+import gc
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from crawler.core.commonness import Commonness
-from crawler.core.errors import InputError
-from crawler.core.records import Synonym, Tables, Term
-from crawler.core.tables import MAX_TERM_LENGTH, Warn, is_one_synonym, term_key
-from crawler.ontology.concepts import Concept, read_concepts
-from crawler.ontology.syntax import read_graph
-from crawler.ontology.weights import automatic_weight, levels
+from crawler.core.records import Tables
+from crawler.core.tables import Warn
+from crawler.ontology.concepts import Dropped, Reader
+from crawler.ontology.imports import Loader
+from crawler.ontology.reasoning import add_inferences
+from crawler.ontology.selection import OUTSIDE, PROPERTY, select
+from crawler.ontology.tabulation import SAME_WORDS, tabulate
 
-STATED = "stated in the ontology"
-
-
-def compile_tables(path: Path, warn: Warn) -> Tables:
-    concepts = [concept for concept in read_concepts(read_graph(path), path, warn) if _can_match(concept.name)]
-    if not concepts:
-        raise InputError(f"{path}: no label in this ontology can serve as a term. Give its concepts short labels.")
-    level_of = levels(concepts)
-    deepest = max(level_of.values())
-    scale = _scale(concepts)
-    ordinary = Commonness(concept.name for concept in concepts)
-
-    def weigh(name: str, concept: Concept) -> Term:
-        if concept.stated_weight is not None:
-            return Term(name, concept.stated_weight, STATED)
-        weight, reason = automatic_weight(name, level_of[concept.iri], deepest, ordinary)
-        return Term(name, round(weight * scale, 2), reason)
-
-    terms: dict[str, Term] = {}
-    for concept in concepts:
-        term, key = weigh(concept.name, concept), term_key(concept.name)
-        terms[key] = min(term, terms.get(key, term), key=lambda rival: (rival.reason != STATED, -rival.weight))
-
-    synonyms: dict[tuple[str, str], Synonym] = {}
-    lighter: dict[str, Term] = {}
-    for concept in concepts:
-        owner = terms[term_key(concept.name)]
-        for name in concept.synonyms:
-            key = term_key(name)
-            if not _can_match(name) or not is_one_synonym(name) or key == term_key(owner.term):
-                continue
-            synonyms.setdefault((owner.term, key), Synonym(owner.term, name))
-            # "Fit" would otherwise count as much as "seizure", on every page about clothes.
-            alone = weigh(name, concept)
-            if owner.reason != STATED and alone.weight < owner.weight / 2:
-                lighter.setdefault(key, alone._replace(reason=f"synonym of {owner.term} but {alone.reason}"))
-
-    return Tables(
-        tuple(sorted((lighter | terms).values(), key=lambda term: (-term.weight, term.term.casefold(), term.term))),
-        tuple(sorted(synonyms.values(), key=lambda row: (row.term.casefold(), row.synonym.casefold(), row))),
-    )
+# Nobody expects a property among the terms, or what lies outside the subtree that they chose; and a namesake's
+# words are in the tables.
+_NO_SURPRISE = (PROPERTY, OUTSIDE, SAME_WORDS)
 
 
-def _can_match(name: str) -> bool:
-    return len(name) <= MAX_TERM_LENGTH and any(map(str.isalnum, name))
+@dataclass(frozen=True)
+class Options:
+    subtree: tuple[str, ...] = ()  # labels or IRIs of the top concepts; empty: all
+    language: str = ""  # empty: English, unless another language prevails
+    reasoning: bool = False
+    download: bool = False
+    proxy: str = ""  # for downloads; empty: the usual proxy variables
 
 
-def _scale(concepts: list[Concept]) -> float:
-    """Automatic weights follow stated ones that run to 10 or 100."""
-    heaviest = max((concept.stated_weight or 0 for concept in concepts), default=0)
-    return 10.0 ** round(math.log10(heaviest)) if heaviest > 1 else 1.0
+DEFAULTS = Options()
+
+
+def compile_tables(path: Path, warn: Warn, options: Options = DEFAULTS) -> Tables:
+    tables, dropped = compile_with_dropped(path, warn, options)
+    if counts := Counter(each.reason for each in dropped if each.reason not in _NO_SURPRISE):
+        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in sorted(counts.items()))
+        warn(f"{path}: left out {counts.total():,} ({reasons}). 'ontocrawl compile --dropped' lists them.")
+    return tables
+
+
+def compile_with_dropped(path: Path, warn: Warn, options: Options) -> tuple[Tables, list[Dropped]]:
+    with _collector_paused():
+        own, everything = Loader(path, warn, options.download, options.proxy, whole=options.reasoning).load()
+        if options.reasoning:
+            add_inferences(everything, path, warn)
+        tables, dropped = tabulate(select(Reader(everything, path, options.language), own, options.subtree), path)
+    return tables, sorted(set(dropped), key=lambda each: (each.reason, each.label.casefold(), each))
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A graph is millions of objects that all stay alive; searching them for cycles takes a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from crawler.core import tables
+from crawler.core import workbooks
 from crawler.core.files import read_bytes, write_whole
 from crawler.core.records import Synonym, Tables, Term
-from crawler.core.tables import Warn, term_key
+from crawler.core.table_edits import has_table, read_tables, replace_rows
+from crawler.core.tables import SYNTABLE, Warn, synonyms_csv, term_key, weights_csv
 
 EDITED = "set by the curator"
 
@@ -29,21 +30,30 @@ def base_of(path: Path) -> Path:
     return path.parent / ".compiled" / path.name
 
 
+def _bases(weights: Path, syntable: Path) -> tuple[Path, Path]:
+    """A base is CSV under a CSV's name, so it still serves once the curator has saved the table as a workbook."""
+    first, second = (
+        base_of(path.with_suffix(".csv") if path.suffix.lower() in workbooks.SUFFIXES else path)
+        for path in (weights, syntable)
+    )
+    return (
+        (first, second) if first != second else (first.with_suffix(".weights.csv"), first.with_suffix(".syntable.csv"))
+    )
+
+
 def write_tables(new: Tables, weights: Path, syntable: Path, warn: Warn) -> Compiled:
-    current, base = _read(weights, syntable, warn), _read(base_of(weights), base_of(syntable), lambda _: None)
-    # A missing file is not a deletion of every row: it is written afresh.
-    base = Tables(base.terms if weights.exists() else (), base.synonyms if syntable.exists() else ())
+    weights_base, syntable_base = _bases(weights, syntable)
+    current, base = read_tables(weights, syntable, warn), read_tables(weights_base, syntable_base, lambda _: None)
+    # A missing table is not a deletion of every row: it is written afresh.
+    base = Tables(base.terms if current.terms else (), base.synonyms if has_table(syntable, SYNTABLE, weights) else ())
     merged = merge(base, current, new)
+    # Reasons that the curator cleared are no cause to rewrite a file.
+    terms = merged.terms if _differ(merged.terms, current.terms) else current.terms
     # The tables go first: after a crash, an old base only makes the ontology's changes look like edits.
-    if _differ(merged.terms, current.terms):
-        notes = tables.read_term_notes(weights) if weights.exists() else {}
-        write_whole(weights, tables.weights_csv(merged.terms, notes))
-    if merged.synonyms != current.synonyms or not syntable.exists():
-        synonym_notes = tables.read_synonym_notes(syntable) if syntable.exists() else {}
-        write_whole(syntable, tables.synonyms_csv(merged.synonyms, synonym_notes))
-    for path, data in [(weights, tables.weights_csv(new.terms)), (syntable, tables.synonyms_csv(new.synonyms))]:
-        if not base_of(path).exists() or read_bytes(base_of(path), "table") != data:
-            write_whole(base_of(path), data)
+    replace_rows(weights, syntable, Tables(terms, merged.synonyms))
+    for path, data in [(weights_base, weights_csv(new.terms)), (syntable_base, synonyms_csv(new.synonyms))]:
+        if not path.exists() or read_bytes(path, "table") != data:
+            write_whole(path, data)
 
     before, after, compiled = (
         {key: term.weight for key, term in _by_key(each).items()} for each in (current, merged, new)
@@ -62,16 +72,8 @@ def write_tables(new: Tables, weights: Path, syntable: Path, warn: Warn) -> Comp
 
 
 def _differ(merged: tuple[Term, ...], current: tuple[Term, ...]) -> bool:
-    """Reasons that the curator cleared are no cause to rewrite a file."""
     return len(merged) != len(current) or any(
         old not in (new, new._replace(reason="")) for new, old in zip(merged, current, strict=True)
-    )
-
-
-def _read(weights: Path, syntable: Path, warn: Warn) -> Tables:
-    return Tables(
-        tables.read_weights(weights, warn) if weights.exists() else (),
-        tables.read_synonyms(syntable) if syntable.exists() else (),
     )
 
 

@@ -16,8 +16,11 @@ _OPENING_BONUS = 0.06
 _TITLE_BONUS = 0.03
 _HALF_STRENGTH_AT = 0.4
 
-_LIMIT_FACTOR = 0.12
+_LIMIT_FACTOR = 0.18
+_REACH_POWER = 0.4
+_FREQUENCY_POWER = 0.35
 _TYPICAL_TERM_FREQUENCY = 1e-5
+_COMMONEST = 1e-4  # a commoner word adds little more, since its strength levels off
 _PHRASE_RARITY = 0.001  # most phrases in an ontology are hardly ever written just so
 
 
@@ -39,9 +42,10 @@ def default_limit(tables: Tables) -> float:
     weights = sorted((term.weight for term in terms), reverse=True)
     ordinary = Commonness(term.term for term in terms)
     reach = math.fsum(
-        term.weight * math.sqrt(ordinary.frequency(term.term, _PHRASE_RARITY) / _TYPICAL_TERM_FREQUENCY)
+        term.weight
+        * (min(ordinary.frequency(term.term, _PHRASE_RARITY), _COMMONEST) / _TYPICAL_TERM_FREQUENCY) ** _FREQUENCY_POWER
         for term in terms
     )
     reach = max(reach, 0.15 * math.fsum(weights[:40]))  # for tables of words that no frequency list has
     scale = math.fsum(weights[:5]) / len(weights[:5])
-    return float(f"{_LIMIT_FACTOR * reach**0.55 * scale**0.45:.3g}")
+    return float(f"{_LIMIT_FACTOR * reach**_REACH_POWER * scale ** (1 - _REACH_POWER):.3g}")

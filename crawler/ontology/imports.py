@@ -1,0 +1,147 @@
+"""An ontology together with all that it imports."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import urlsplit
+
+from rdflib import OWL, RDF, Graph
+
+from crawler.core.errors import InputError
+from crawler.core.files import read_bytes, read_text, write_whole
+from crawler.core.tables import Warn
+from crawler.ontology import locations
+from crawler.ontology.downloads import DownloadError, download
+from crawler.ontology.graphs import BASE, BASE_FOLDER, new_graph
+from crawler.ontology.syntax import read_graph
+
+MAX_IMPORTS = 500
+_ACCEPT_ONTOLOGY = "application/rdf+xml, text/turtle;q=0.9, application/owl+xml;q=0.8, */*;q=0.1"
+_ACCEPT_CONTEXT = "application/ld+json, application/json;q=0.9"
+
+_Read = TypeVar("_Read")
+
+
+class Closure(NamedTuple):
+    own: Graph
+    everything: Graph
+
+
+class _Source(NamedTuple):
+    path: Path
+    url: str | None  # of a downloaded file
+
+
+@dataclass
+class Loader:
+    path: Path
+    warn: Warn
+    may_download: bool = False
+    proxy: str = ""
+    whole: bool = False
+
+    def load(self) -> Closure:
+        main = _Source(self.path, None)
+        self._opened = {self.path.resolve()}
+        own = self._graph(read_bytes(self.path, "ontology"), main)
+        documents = [(own, main)]
+        seen: set[str] = set()
+        for graph, source in documents:
+            names = [*graph.subjects(RDF.type, OWL.Ontology), *graph.objects(None, OWL.versionIRI)]
+            seen.update(str(name).rstrip("/#") for name in names)
+            for address in sorted(map(str, graph.objects(None, OWL.imports))):
+                if address.rstrip("/#") not in seen:
+                    seen.add(address.rstrip("/#"))
+                    documents += self._import(address, source)
+            if len(documents) > MAX_IMPORTS:
+                raise InputError(f"{self.path}: this ontology has over {MAX_IMPORTS} imports. Compile a part of it.")
+        if len(documents) == 1:
+            return Closure(own, own)
+        everything = new_graph()
+        for graph, _ in documents:
+            everything += graph
+        return Closure(own, everything)
+
+    def _graph(self, data: bytes, source: _Source) -> Graph:
+        def find_context(address: str, named_by: str) -> Any:
+            is_direct = named_by == BASE or named_by.startswith(BASE_FOLDER)
+            return self._context(address, source if is_direct else source._replace(url=named_by))
+
+        return read_graph(data, source.path, find_context, base=source.url or BASE, whole=self.whole)
+
+    def _import(self, address: str, named_by: _Source) -> list[tuple[Graph, _Source]]:
+        try:
+            for source in self._local(address, named_by):
+                if source.path.resolve() == named_by.path.resolve():
+                    continue  # its namesake elsewhere is meant
+                if source.path.resolve() in self._opened:
+                    return []
+                self._opened.add(source.path.resolve())
+                return [(self._graph(read_bytes(source.path, "ontology"), source), source)]
+            return [self._download(address, named_by, _ACCEPT_ONTOLOGY, self._graph)]
+        except DownloadError as error:
+            self.warn(
+                f"{named_by.path}: the import {_shown(address)} is not read: {error}. "
+                f"Put it beside the ontology or in {locations.CATALOG}{self._or_download}."
+            )
+            return []
+
+    def _context(self, address: str, named_by: _Source) -> Any:
+        try:
+            for source in self._local(address, named_by):
+                if source.path.resolve() not in self._opened and source.path.suffix not in (".owl", ".ttl", ".rdf"):
+                    return _parse_context(read_text(source.path, "JSON-LD context"), source)
+            return self._download(address, named_by, _ACCEPT_CONTEXT, _parse_context)[0]
+        except DownloadError as error:
+            self.warn(
+                f"{named_by.path}: the context {_shown(address)} is not read: {error}. Its keys are taken for those "
+                f"of SKOS and OWL. To be exact, name a copy in {locations.CATALOG}{self._or_download}."
+            )
+            return None
+
+    @property
+    def _or_download(self) -> str:
+        return "" if self.may_download else ", or run 'ontocrawl compile --download'"
+
+    def _local(self, address: str, named_by: _Source) -> list[_Source]:
+        if named_by.url and not address.startswith(("http://", "https://")):
+            return []  # a remote file has no say over local paths
+        copy = locations.saved_copy(address, self.path.parent)
+        found = locations.candidates(address, self.path.parent, named_by.path.parent)
+        return [_Source(path, address if path == copy else None) for path in found]
+
+    def _download(
+        self, address: str, named_by: _Source, accept: str, read: Callable[[bytes, _Source], _Read]
+    ) -> tuple[_Read, _Source]:
+        if not self.may_download or _shown(address) != address:
+            raise DownloadError("there is no local copy")
+        source = _Source(locations.saved_copy(address, self.path.parent), address)
+        try:
+            data = download(address, accept, self.proxy, urlsplit(named_by.url or address).hostname)
+            result = read(data, source)
+        except (InputError, ValueError):
+            raise DownloadError("the address does not give a readable document") from None
+        write_whole(source.path, data)
+        return result, source
+
+
+def _parse_context(text: str | bytes, source: _Source) -> Any:
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict) or "@context" not in document:
+        raise InputError(f"{source.path}: this is not JSON with a @context. Correct or delete it.")
+    return document
+
+
+def _shown(address: str) -> str:
+    """A relative name as it was written."""
+    folder = BASE_FOLDER
+    for ups in range(BASE_FOLDER.count("/") - 2):
+        if address.startswith(folder):
+            return "../" * ups + address.removeprefix(folder)
+        folder = folder[: folder.rindex("/", 0, -1) + 1]
+    return address

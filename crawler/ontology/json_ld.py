@@ -1,0 +1,105 @@
+"""JSON-LD as a graph. Contexts are put in place here, because rdflib would download them."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import urljoin
+
+from rdflib import DCTERMS, OWL, RDF, RDFS, SKOS, XSD, Graph
+
+from crawler.core.errors import InputError
+from crawler.ontology.graphs import invalid, new_graph
+
+# From a context's address, and that of the document that names it, to its JSON; None if it cannot be had.
+FindContext = Callable[[str, str], Any]
+
+_MAX_CONTEXTS = 100
+_LANGUAGE_TAG = re.compile(r"(?!id$|uri$|url$)[a-z]{2,3}(?:-\w+)*")
+_NAME_KEYS = ("prefLabel", "altLabel", "hiddenLabel", "label", "name", "definition")
+
+# What published contexts nearly always say. Other keys fall into SKOS, which keeps their nested concepts.
+_USUAL_CONTEXT = {
+    "@vocab": str(SKOS),
+    **{"id": "@id", "uri": "@id", "type": "@type", "graph": "@graph"},
+    **{"skos": str(SKOS), "owl": str(OWL), "rdf": str(RDF), "rdfs": str(RDFS), "xsd": str(XSD), "dct": str(DCTERMS)},
+    **{"label": str(RDFS.label), "Class": str(OWL.Class), "Ontology": str(OWL.Ontology)},
+    **{"NamedIndividual": str(OWL.NamedIndividual), "subClassOf": {"@id": str(RDFS.subClassOf), "@type": "@id"}},
+    **{key: {"@type": "@id"} for key in ("broader", "narrower", "member", "inScheme", "topConceptOf", "hasTopConcept")},
+}
+
+
+def read_json_ld(text: str, path: Path, base: str, find_context: FindContext) -> Graph:
+    from rdflib.plugins.parsers.jsonld import to_rdf
+
+    graph = new_graph()
+    try:
+        contexts = _Contexts(path, find_context)
+        document = contexts.inlined(json.loads(text, strict=False), base)
+        if contexts.are_guessed:
+            document = _without_language_maps(document)
+        to_rdf(document, graph, base, version=1.1)
+    except json.JSONDecodeError as error:
+        raise invalid(path, "JSON", error.msg.removesuffix(" at").lower(), error.lineno) from None
+    except InputError:
+        raise
+    except Exception:  # rdflib meets a wrong shape with TypeError, AttributeError and more
+        raise invalid(path, "JSON-LD", "a keyword has the wrong kind of value, or it is nested too deeply") from None
+    if not graph and '"@context"' not in text:
+        raise InputError(
+            f"{path}: this JSON has no @context, so it is not JSON-LD. Use the ontology's OWL or OBO file."
+        )
+    return graph
+
+
+class _Contexts:
+    def __init__(self, path: Path, find: FindContext) -> None:
+        self._path, self._find = path, find
+        self._known: dict[str, list[Any]] = {}
+        self.are_guessed = False
+
+    def inlined(self, value: Any, base: str) -> Any:
+        if isinstance(value, list):
+            return [self.inlined(each, base) for each in value]
+        if not isinstance(value, dict):
+            return value
+        return {
+            key: self._context(each, base) if key == "@context" else self.inlined(each, base)
+            for key, each in value.items()
+            if key != "@import"
+        }
+
+    def _context(self, value: Any, base: str) -> list[Any]:
+        if isinstance(value, list):
+            return [part for each in value for part in self._context(each, base)]
+        if isinstance(value, str):
+            return self._remote(urljoin(base, value), base)
+        imported = self._context(value["@import"], base) if isinstance(value, dict) and "@import" in value else []
+        return [*imported, self.inlined(value, base)]
+
+    def _remote(self, address: str, named_by: str) -> list[Any]:
+        if address not in self._known:
+            if len(self._known) >= _MAX_CONTEXTS:
+                raise invalid(self._path, "JSON-LD", f"it has over {_MAX_CONTEXTS} contexts")
+            self._known[address] = []  # a context may name itself
+            found = self._find(address, named_by)
+            self.are_guessed |= found is None
+            parts = [_USUAL_CONTEXT] if found is None else self._context(found["@context"], address)
+            self._known[address] = list({id(part): part for part in parts}.values())
+        return self._known[address]
+
+
+def _without_language_maps(value: Any, key: str = "") -> Any:
+    """Only the missing context could have said that `{"en": "bat"}` is a label by language."""
+    if isinstance(value, list):
+        return [_without_language_maps(each, key) for each in value]
+    if not isinstance(value, dict) or key == "@context":
+        return value
+    if key in _NAME_KEYS and all(map(_LANGUAGE_TAG.fullmatch, value)):
+        return [
+            {"@value": text, "@language": tag}
+            for tag, texts in value.items()
+            for text in (texts if isinstance(texts, list) else [texts])
+        ]
+    return {name: _without_language_maps(each, name) for name, each in value.items()}

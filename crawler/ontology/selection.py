@@ -1,0 +1,157 @@
+"""Which concepts become terms, and why the others do not."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rdflib import RDFS, Graph, URIRef
+from rdflib.term import Node
+
+from crawler.core.errors import InputError
+from crawler.core.tables import term_key
+from crawler.ontology import labels
+from crawler.ontology.concepts import Concept, Dropped, Reader, concept_nodes, property_nodes
+from crawler.ontology.properties import Properties
+
+PROPERTY = "a property"
+OUTSIDE = "outside the subtree"
+BROAD = "a broader synonym"
+
+# Upper ontologies and vocabularies for metadata: they frame any subject and name none.
+_GENERAL = re.compile(
+    r"https?://(?:www\.)?(?:purl\.obolibrary\.org/obo/(?:BFO|IAO|RO|COB|OMO)_|ifomis\.org/bfo|geneontology\.org/formats/"
+    r"|ontologydesignpatterns\.org/(?:ont/dul|cp)/|loa(?:-cnr|\.istc\.cnr)\.it/|ontologyportal\.org/|purl\.org/nemo/gufo"
+    r"|[\w./]*semanticarts[\w.]*/.*gist|commoncoreontologies\.org/|ontologyrepository\.com/CommonCore|schema\.org/"
+    r"|semanticscience\.org/resource/|xmlns\.com/foaf/|purl\.org/(?:dc|vocab/vann|vocommons)/|creativecommons\.org/ns"
+    r"|w3\.org/(?:ns/(?:prov|org|dcat|adms)#|2006/(?:time|vcard)|2003/(?:01/geo|11/swrl))|opengis\.net/ont/)"
+)
+_SMALL_IMPORTS = 200  # concepts
+_WRAPPER = 10  # a file with fewer concepts than this only gathers its imports
+
+
+class Selection(NamedTuple):
+    concepts: list[Concept]  # in IRI order
+    dropped: list[Dropped]
+    tops: frozenset[str]  # the IRIs that head the chosen subtrees
+
+
+def select(reader: Reader, own: Graph, subtree: Sequence[str]) -> Selection:
+    below = _children(reader)
+    tops = _tops(reader, below, subtree) if subtree else []
+    if tops:
+        inside = _with_descendants(tops, below)
+        unwanted = {node: OUTSIDE for node in reader.nodes if node not in inside}
+    else:
+        unwanted = _borrowed(reader, own, below)
+    concepts, dropped = [], [reader.dropped(node, PROPERTY) for node in property_nodes(reader.graph)]
+    for node in reader.nodes:
+        if reason := unwanted.get(node) or (reader.is_obsolete(node) and "obsolete"):
+            dropped.append(reader.dropped(node, reason))
+        elif concept := reader.concept(node):
+            concepts.append(concept)
+            broad = reader.namer.texts(node, reader.properties.broad_synonyms)
+            dropped += [Dropped(str(node), labels.clean(name), BROAD) for name in broad]
+        else:
+            lack = f"no label in the language {reader.namer.language}"
+            dropped.append(reader.dropped(node, lack if reader.namer.labels_in_any_language(node) else "no label"))
+    if not concepts:
+        if subtree:
+            raise InputError(f"{reader.path}: every concept in this subtree is obsolete or has no label. Widen it.")
+        raise InputError(
+            f"{reader.path}: this file has no named class, individual or SKOS concept. Check that it is whole."
+        )
+    return Selection(concepts, dropped, frozenset(map(str, tops)))
+
+
+def _children(reader: Reader) -> dict[Node, list[Node]]:
+    below: dict[Node, list[Node]] = {}
+    nodes: list[Node] = [*reader.nodes]
+    seen = set(nodes)
+    for node in nodes:
+        above = reader.wholes(node)
+        if isinstance(node, URIRef):
+            above |= reader.parents(node) | reader.equivalents(node)
+        for parent in above:
+            below.setdefault(parent, []).append(node)
+        nodes += above - seen  # collections nest
+        seen |= above
+    return below
+
+
+def _with_descendants(tops: Iterable[Node], below: dict[Node, list[Node]]) -> set[Node]:
+    found = set(tops)
+    waiting = list(found)
+    for node in waiting:
+        new = set(below.get(node, ())) - found
+        found |= new
+        waiting += new
+    return found
+
+
+def _tops(reader: Reader, below: dict[Node, list[Node]], subtree: Sequence[str]) -> list[Node]:
+    nodes = sorted({*reader.nodes, *(node for node in below if isinstance(node, URIRef))}, key=str)
+    names = {node: reader.namer.names(node) for node in nodes}
+    tops: list[Node] = []
+    for wanted in map(str.strip, subtree):
+        iri, key = wanted.strip("<>"), term_key(wanted, case_counts=False)
+        # A prefixed name, such as medtop:15000000 or SYMP:0000462, goes by its ending.
+        endings = (iri.replace(":", "_"), iri.partition(":")[2] if "/" not in iri else "")
+
+        def says(texts: Iterable[str], key: str = key) -> bool:
+            return any(term_key(text, case_counts=False) == key for text in texts)
+
+        found = (
+            [node for node in nodes if str(node) == iri]
+            or [node for node in nodes if says(names[node][:1])]
+            or [node for node in nodes if labels.local_name(str(node)) == endings[0]]
+            or [node for node in nodes if says([*names[node], *reader.namer.labels_in_any_language(node)])]
+            or [node for node in nodes if labels.local_name(str(node)) == endings[1]]
+        )
+        if not found:
+            known = list(map(str, nodes)) if "://" in iri else [each[0] for each in names.values() if each]
+            widest = sorted(filter(names.get, nodes), key=lambda node: -len(below.get(node, ())))
+            hint = _nearest(iri, known) or f"The largest are: {', '.join(names[node][0] for node in widest[:8])}."
+            raise InputError(f"{reader.path}: no concept is called '{wanted}', so it cannot head a subtree. {hint}")
+        tops += found
+    return tops
+
+
+def _nearest(wanted: str, known: list[str]) -> str:
+    spelled = {name.casefold(): name for name in known}
+    containing = sorted((name for name in spelled if wanted.casefold() in re.split(r"\W+", name)), key=len)
+    nearest = [*difflib.get_close_matches(wanted.casefold(), spelled, 1, 0.8), *containing]
+    nearest = nearest or difflib.get_close_matches(wanted.casefold(), spelled, 1)
+    return f"Did you mean '{spelled[nearest[0]]}'?" if nearest else ""
+
+
+def _borrowed(reader: Reader, own: Graph, below: dict[Node, list[Node]]) -> dict[URIRef, str]:
+    """The concepts that the ontology builds on, but that are not its subject."""
+    stated = reader.nodes if own is reader.graph else concept_nodes(own, Properties(own))
+    general = {node for node in reader.nodes if _GENERAL.match(node)}
+    labelled = [node for node in stated if (node, RDFS.label, None) in own]
+    if len(general) == len(reader.nodes) or 10 * len(general.intersection(labelled)) > 9 * len(labelled) > 0:
+        general = set()  # the upper ontology itself is being compiled
+    unwanted = dict.fromkeys(general, "from an upper ontology or a general vocabulary")
+    if own is reader.graph:
+        return unwanted
+
+    # Editors declare again each imported class that a file refers to, so a declaration does not make it the file's.
+    def is_described_elsewhere(node: Node) -> bool:
+        return any(triple not in own for triple in reader.graph.triples((node, None, None)))
+
+    native = [node for node in stated if node not in general and not is_described_elsewhere(node)]
+    families = set(map(_family, native))
+    core = [node for node in reader.nodes if _family(node) in families and node not in general]
+    kept = _with_descendants(core, below) | set(own.all_nodes())
+    foreign = [node for node in reader.nodes if node not in kept and node not in general]
+    if len(core) >= _WRAPPER and len(foreign) > _SMALL_IMPORTS:
+        unwanted |= dict.fromkeys(foreign, "imported but not used")
+    return unwanted
+
+
+def _family(node: Node) -> str:
+    """Equal for the modules of one ontology: the IRI's folder, and the prefix of a code such as SYMP_0000734."""
+    folder, _, name = str(node).partition("#")[0].rpartition("/")
+    code = re.fullmatch(r"([A-Za-z]+)_\d+", name)
+    return f"{folder}/{code[1] if code else ''}"
