@@ -3,11 +3,32 @@
 
 -- Tables and limits -------------------------------------------------------------------------------
 
--- One row for each set of tables and limits that has been in force.
+-- One row for each set of tables and limits that has been in force, or that an undo has set aside.
 CREATE TABLE _version (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    created_at timestamptz NOT NULL DEFAULT now()
+    previous integer,  -- where an undo goes from here
+    created_at timestamptz NOT NULL DEFAULT now(),
+    domains jsonb  -- the [domains] sections of the settings
 );
+
+CREATE TABLE _version_file (
+    version integer NOT NULL REFERENCES _version,
+    name text NOT NULL,  -- as the settings write it
+    data bytea NOT NULL
+);
+
+-- A copy of labels.csv.
+CREATE TABLE _label (
+    url_id bigint NOT NULL,
+    id bigint,  -- of the page that its redirects end at
+    domain_id smallint,  -- null: every domain
+    relevant boolean,
+    excluded boolean NOT NULL,
+    url text NOT NULL,
+    domain text,
+    tags text[] NOT NULL
+);
+CREATE INDEX ON _label (id) WHERE excluded;
 
 CREATE TABLE _domain (
     version integer NOT NULL REFERENCES _version,

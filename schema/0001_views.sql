@@ -11,7 +11,8 @@ SELECT r.id, r.domain_id, r.rel_val, p.url, p.title, p.host_id, p.content_hash, 
 FROM _relevant r
 JOIN _page p USING (id)
 JOIN _path t USING (id)
-WHERE NOT p.noindex;
+WHERE NOT p.noindex
+    AND NOT EXISTS (SELECT FROM _label l WHERE l.excluded AND l.id = r.id AND coalesce(l.domain_id = r.domain_id, true));
 
 CREATE VIEW _member AS
 SELECT c.*
@@ -66,9 +67,12 @@ SELECT p.url, d.name AS domain, s.rel_vals[d.id + 1] AS rel_val, d.rel_lmt, r.id
     CASE
         WHEN r.id IS NULL THEN NULL
         WHEN p.noindex THEN 'noindex'
+        WHEN EXISTS (SELECT FROM _label l WHERE l.excluded AND l.id = p.id AND coalesce(l.domain_id = d.id, true))
+            THEN 'curator'
         WHEN NOT EXISTS (SELECT FROM _path t WHERE t.id = p.id) THEN 'unreachable'
         WHEN NOT EXISTS (SELECT FROM _member m WHERE m.id = p.id AND m.domain_id = d.id) THEN 'duplicate'
-    END AS excluded
+    END AS excluded,
+    s.version
 FROM _page p
 JOIN _score s USING (id)
 JOIN _domain d USING (version)
@@ -80,7 +84,8 @@ COMMENT ON COLUMN page_scores.domain IS 'The domain.';
 COMMENT ON COLUMN page_scores.rel_val IS 'The relevance value of the page in this domain.';
 COMMENT ON COLUMN page_scores.rel_lmt IS 'The relevance limit of the domain.';
 COMMENT ON COLUMN page_scores.relevant IS 'Whether rel_val is above rel_lmt and the domain allows the extension.';
-COMMENT ON COLUMN page_scores.excluded IS 'Why a relevant page is not in the repository: noindex, duplicate or unreachable. Else null.';
+COMMENT ON COLUMN page_scores.excluded IS 'Why a relevant page is not in the repository: noindex, curator, duplicate or unreachable. Else null.';
+COMMENT ON COLUMN page_scores.version IS 'The version of the tables and limits that gave this score.';
 
 CREATE VIEW repository AS
 SELECT m.url, d.name AS domain, h.extension, d.name || '/' || h.extension AS meta_domain, m.rel_val, m.title, c.text
@@ -330,10 +335,44 @@ COMMENT ON COLUMN syntable.domain IS 'The domain.';
 COMMENT ON COLUMN syntable.term IS 'The term that the synonym counts for.';
 COMMENT ON COLUMN syntable.synonym IS 'The synonym.';
 
+CREATE VIEW versions AS
+SELECT v.id AS version, v.created_at, v.id IS NOT DISTINCT FROM (SELECT version FROM _crawl) AS in_force,
+    v.previous AS previous_version, (SELECT jsonb_object_agg(name, rel_lmt) FROM _domain d WHERE d.version = v.id) AS limits
+FROM _version v;
+
+COMMENT ON VIEW versions IS 'One row for each version of the tables and limits.';
+COMMENT ON COLUMN versions.version IS 'Its number, for rescore --restore.';
+COMMENT ON COLUMN versions.created_at IS 'When it was recorded.';
+COMMENT ON COLUMN versions.in_force IS 'Whether it gave the stored scores.';
+COMMENT ON COLUMN versions.previous_version IS 'Where rescore --undo goes from here.';
+COMMENT ON COLUMN versions.limits IS 'The limit of each domain; null for an edit that was undone before it was applied.';
+
+CREATE VIEW weight_versions AS
+SELECT t.version, d.name AS domain, t.term, t.weight
+FROM _term t
+JOIN _domain d ON d.version = t.version AND d.id = t.domain_id;
+
+COMMENT ON VIEW weight_versions IS 'One row for each term of each version that has been in force.';
+COMMENT ON COLUMN weight_versions.version IS 'The version.';
+COMMENT ON COLUMN weight_versions.domain IS 'The domain.';
+COMMENT ON COLUMN weight_versions.term IS 'The term.';
+COMMENT ON COLUMN weight_versions.weight IS 'Its weight then.';
+
+CREATE VIEW labels AS
+SELECT coalesce(u.url, l.url) AS url, l.domain, l.relevant, l.excluded, l.tags FROM _label l LEFT JOIN _url u USING (id);
+
+COMMENT ON VIEW labels IS 'One row for each row of labels.csv, as the last crawl, rescore or label read it.';
+COMMENT ON COLUMN labels.url IS 'The page, after any redirects.';
+COMMENT ON COLUMN labels.domain IS 'The domain; null for every domain.';
+COMMENT ON COLUMN labels.relevant IS 'The verdict of the curator, or null. It does not change the repository.';
+COMMENT ON COLUMN labels.excluded IS 'Whether the curator keeps the page out of the repository.';
+COMMENT ON COLUMN labels.tags IS 'Its tags.';
+
 -- Tells our tables and views from a curator's own, for backups.
 CREATE VIEW _own_relation (name) AS
 SELECT unnest('{
-    _schema_version, _own_relation, forgotten, _version, _domain, _term, _synonym, _crawl, _run, _worker, _host, _robots,
+    _schema_version, _own_relation, _version_file, _label, labels, versions, weight_versions,
+    forgotten, _version, _domain, _term, _synonym, _crawl, _run, _worker, _host, _robots,
     _forgotten, _url, _listing, _seed, _path, _frontier, _share, _queue, _page, _content, _score, _relevant,
     _response, _old_page, _event, _logged_member, _domain_in_force, _candidate, _member, _node, pages, page_scores,
     repository, term_hits, irre_table, meta_domains, near_duplicates, history, page_versions, rpat, rpag_edges,

@@ -31,6 +31,9 @@ PROMISED = {
     "history": "at url event domain reason",
     "page_versions": "url title text content_type fetched_at replaced_at",
     "forgotten": "name at",
+    "labels": "url domain relevant excluded tags",
+    "versions": "version created_at in_force previous_version limits",
+    "weight_versions": "version domain term weight",
 }
 
 

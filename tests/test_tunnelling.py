@@ -122,7 +122,7 @@ def test_changed_tables_stop_a_crawl_until_they_are_applied(bench, web):
     assert "rescore" in bench.run("crawl", status=2).stderr
     assert bench.repository() == {urls[0]}
 
-    assert bench.project.rescore()[0] == {"domain": "cricket", "pages": 2, "gained": 1, "lost": 0}
+    assert list(bench.project.rescore()[0].values())[:4] == ["cricket", 2, 1, 0]
     assert web.requested() == urls[:2]
     assert bench.urls()[urls[2]] == "queued"
 

@@ -4,9 +4,9 @@ import contextlib
 import logging
 import os
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from crawler.core.settings import FILE_NAME, read_settings
+from crawler.core.settings import FILE_NAME, Settings, read_settings
 from crawler.store.database import Database
 
 PathLike = str | os.PathLike[str]
@@ -31,6 +31,14 @@ class ProjectBase:
 
     def __exit__(self, *_: object) -> None:
         self._uses.pop().close()
+
+    def _settings_for_fetching(self, overrides: dict[str, Any] | None = None) -> Settings:
+        from crawler.demo import web
+
+        settings = read_settings(self.path, overrides)
+        if settings.fetch.proxy != web.PROXY:
+            return settings
+        return settings.model_copy(update={"fetch": settings.fetch.model_copy(update={"proxy": web.serve()})})
 
     def _database(self) -> Database:
         return Database(self.path, read_settings(self.path).database)

@@ -1,7 +1,156 @@
 """The curator's loop: explain, rescore, label, calibrate and tolerance."""
 
-from crawler.api.base import ProjectBase
+from collections.abc import Sequence
+from pathlib import Path
+
+from crawler.api.base import PathLike, ProjectBase, warn
+from crawler.core.errors import InputError
+from crawler.core.labels import read_labels, split_tags
+from crawler.core.records import Term
+from crawler.core.results import Calibration, Explanation, Rows
+from crawler.core.scope import Scope
+from crawler.core.seeds import project_path
+from crawler.core.settings import choose_domain, read_settings
+from crawler.engine.alignment import align, changed_domains
+from crawler.engine.plan import read_domains, read_plan
+from crawler.store import forgetting, versions
+from crawler.store.control import take_control
+from crawler.store.reports import one_moment
 
 
 class Curating(ProjectBase):
-    pass
+    def explain(self, url: str) -> Explanation:
+        """Each term's contribution with its matches, and the path from a seed; or why the URL was never fetched."""
+        from crawler.curation.explanation import explain
+
+        settings = read_settings(self.path)
+        with self._database().open() as connection, one_moment(connection):
+            scope = Scope(settings.crawl, (), allow_private=True).without(forgetting.forgotten(connection))
+            return explain(connection, url, scope)
+
+    def rescore(
+        self,
+        *,
+        dry_run: bool = False,
+        strict: bool = False,
+        undo: bool = False,
+        restore: int | None = None,
+        top: int | None = 10,
+    ) -> Rows:
+        """Apply edited tables, limits and seeds to the stored pages, with no network. One row for each domain.
+
+        `strict` refuses an edit that turns a labelled page from right to wrong. `undo` first takes the last edit
+        back in the project's files, and `restore` goes to a numbered version. `top` bounds the pages listed.
+        """
+        from crawler.curation.changes import compare
+        from crawler.curation.preview import preview
+        from crawler.curation.undoing import restore_files
+        from crawler.store import stored
+
+        goes_back = undo or restore is not None
+        if (goes_back and (dry_run or strict)) or (undo and restore is not None):
+            raise InputError("--undo and --restore go alone, without each other, --dry-run or --strict.")
+        if dry_run:
+            plan = read_plan(self.path, read_settings(self.path), warn)
+            with self._database().open() as connection, one_moment(connection):
+                standings = stored.standing(connection), preview(connection, plan)
+                domains = versions.domains_in_force(connection), plan.domains
+                return _judged(compare(connection, domains, standings, plan.labels, top), strict=strict)
+        with take_control(self._database()) as control:
+            connection = control.connection
+            target = restore_files(connection, self.path, restore, warn) if goes_back else None
+            plan = read_plan(self.path, read_settings(self.path), warn)
+            with control.change():
+                old, before = versions.domains_in_force(connection), stored.standing(connection)
+                align(control, plan, rescore=True)
+                if undo and target and changed_domains(old, plan.domains):
+                    versions.set_previous(connection, target.previous)  # so that the next undo goes further back
+                control.analyze()
+                control.log_membership()
+                standings = before, stored.standing(connection)
+                rows = _judged(compare(connection, (old, plan.domains), standings, plan.labels, top), strict=strict)
+            if queued := stored.queued(connection):
+                warn(f"The frontier holds {queued:,} URLs. 'ontocrawl crawl' fetches them.")
+            return rows
+
+    def label(
+        self,
+        *urls: str,
+        domain: str | None = None,
+        relevant: bool | None = None,
+        exclude: bool | None = None,
+        tags: Sequence[str] = (),
+        untag: Sequence[str] = (),
+        clear: bool = False,
+    ) -> Rows:
+        """Mark pages in labels.csv, and return their labels. With no URL, return all the labels."""
+        from crawler.curation import labelling
+        from crawler.store.labels import store_labels
+
+        settings = read_settings(self.path)
+        name = choose_domain(settings, domain) if domain is not None or relevant is not None else ""
+        added, removed = (split_tags([each] if isinstance(each, str) else each) for each in (tags, untag))
+        marks = labelling.Marks(relevant, exclude, added, removed, clear)
+        if bool(urls) == (marks == labelling.Marks(None, None, (), (), clear=False)):
+            raise InputError("Give both URLs and a mark, such as --relevant, --exclude or --tag; or neither, to list.")
+        with self._database().open() as connection:
+            if urls:
+                pages = labelling.mark(connection, self.path, urls, name, marks, warn)
+                return labelling.listing(connection, read_labels(self.path), pages)
+            store_labels(connection, labels := read_labels(self.path))
+            return labelling.listing(connection, [each for each in labels if name in ("", each.domain)], None)
+
+    def calibrate(self, domain: str | None = None, *, apply: str | None = None, borderline: int = 10) -> Calibration:
+        """Propose a limit and weights from the labels. `apply` writes the proposal "limit" or "weights" to the files."""
+        from crawler.core.settings_editor import editing_settings
+        from crawler.core.table_edits import add_rows
+        from crawler.curation.calibration import calibrate
+
+        settings = read_settings(self.path)
+        name = choose_domain(settings, domain)
+        if apply not in (None, "limit", "weights"):
+            raise InputError(f"There is no proposal '{apply}' to apply. Choose limit or weights.")
+        if apply == "weights" and not settings.domains[name].weights:
+            raise InputError(f"[domains.{name}] names no weight table. Run 'ontocrawl compile', and name it there.")
+        (tables,) = read_domains(
+            self.path, settings.model_copy(update={"domains": {name: settings.domains[name]}}), warn
+        )
+        with self._database().open() as connection, one_moment(connection):
+            result = calibrate(connection, tables, read_labels(self.path), borderline)
+        if apply is None:
+            return result
+        limits = {row["proposal"]: row["rel_lmt"] for row in result.proposals}
+        if apply not in limits:
+            raise InputError(
+                "There are too few labels for that. Label more pages of both kinds with 'ontocrawl label'."
+            )
+        with editing_settings(self.path) as document:
+            document["domains"][name]["limit"] = limits[apply]
+            if apply == "weights":
+                terms = [Term(row["term"], row["fitted_weight"], "fitted to the labels") for row in result.weights]
+                add_rows(project_path(self.path, settings.domains[name].weights), None, terms, [])
+        return result
+
+    def tolerance(self, domain: str | None = None, *, out: PathLike | None = None) -> Rows:
+        """What each tolerance up to the one used would have fetched and found. With `out`, also plot it."""
+        from crawler.curation.tolerance import compare_tolerances
+
+        name = domain and choose_domain(read_settings(self.path), domain)
+        with self._database().open() as connection, one_moment(connection):
+            rows = compare_tolerances(connection, read_labels(self.path), name, warn)
+        if out is not None:
+            from crawler.publish.plots import plot_tolerances
+
+            plot_tolerances(rows, Path(out))
+        return rows
+
+
+def _judged(rows: Rows, *, strict: bool) -> Rows:
+    spoilt = [f"{url} ({row['domain']})" for row in rows for url in row["regressions"]]
+    if spoilt:
+        listed = ", ".join(spoilt[:5]) + (f" and {len(spoilt) - 5} more" if spoilt[5:] else "")
+        message = f"The edit turns labelled pages from right to wrong: {listed}."
+        if strict:
+            raise InputError(f"{message} Nothing was applied. Mend it, or take it back with 'rescore --undo'.")
+        warn(message)
+    return rows

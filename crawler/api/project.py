@@ -18,7 +18,7 @@ from crawler.engine.alignment import align
 from crawler.engine.plan import read_domains, read_plan
 from crawler.engine.supervisor import supervise
 from crawler.publish import trees
-from crawler.store import backup, console, reports, versions
+from crawler.store import backup, console, reports
 from crawler.store.control import has_urls, take_control
 from crawler.store.database import Connection, Database
 from crawler.store.embedded.server import EmbeddedServer
@@ -42,11 +42,10 @@ class Project(Curating, Suggesting, Finding):
     def demo(self, *, on_progress: Callable[[Progress], None] | None = None) -> Summary:
         """Write the demo's project, and crawl the bundled web into it."""
         from crawler.curation.starter import write_project
-        from crawler.demo.web import demo_settings, serve
+        from crawler.demo.web import demo_settings
 
-        with serve() as proxy:
-            write_project(self.path, demo_settings(proxy))
-            return self.crawl(on_progress=on_progress)
+        write_project(self.path, demo_settings())
+        return self.crawl(on_progress=on_progress)
 
     def check(self) -> Rows:
         """Read the settings, tables and seed lists as a crawl would. One row for each domain."""
@@ -70,17 +69,18 @@ class Project(Curating, Suggesting, Finding):
             ],
         )
 
-    def compile(self, *, out: PathLike | None = None) -> Rows:
+    def compile(self, *, out: PathLike | None = None, download: bool = False, dropped: bool = False) -> Rows:
         """Merge each domain's ontology into its tables, or with `out` into tables in that folder."""
         from crawler.api.compiling import compile_project
 
-        return compile_project(self.path, read_settings(self.path), None if out is None else Path(out))
+        folder = None if out is None else Path(out)
+        return compile_project(self.path, read_settings(self.path), folder, download=download, dropped=dropped)
 
     def score(self, *sources: PathLike) -> Rows:
         """Score files and URLs without storing them. One row for each source and domain."""
         from crawler.curation.trial import score_sources
 
-        settings = read_settings(self.path)
+        settings = self._settings_for_fetching()
         return score_sources(
             [os.fspath(source) for source in sources], read_domains(self.path, settings, warn), settings
         )
@@ -100,7 +100,7 @@ class Project(Curating, Suggesting, Finding):
         """Start or resume the crawl. Ctrl-C ends it cleanly, with the ending "interrupted"."""
         started = time.monotonic()
         flags = {"max_pages": max_pages, "max_time": max_time, "workers": workers}
-        settings = read_settings(self.path, {key: value for key, value in flags.items() if value is not None})
+        settings = self._settings_for_fetching({key: value for key, value in flags.items() if value is not None})
         plan = read_plan(self.path, settings, warn)
         Proxies(settings.fetch.proxy).check({f"{origin_of(seed)}/" for seed in plan.seeds})
         database = Database(self.path, settings.database)
@@ -112,16 +112,6 @@ class Project(Curating, Suggesting, Finding):
             result = supervise(control, settings, on_progress)
             status = reports.status(control.connection, database.place)
             return Summary(*result, time.monotonic() - started, status, reports.seed_problems(control.connection))
-
-    def rescore(self) -> Rows:
-        """Apply edited tables, limits and seeds to the stored pages, with no network. One row for each domain."""
-        plan = read_plan(self.path, read_settings(self.path), warn)
-        with take_control(self._database()) as control, control.change():
-            versions.remember_repository(control.connection)
-            align(control, plan, rescore=True)
-            control.analyze()
-            control.log_membership()
-            return Rows(["domain", "pages", "gained", "lost"], versions.repository_changes(control.connection))
 
     def forget(self, *targets: str, undo: bool = False) -> Rows:
         """Delete the stored pages of these URLs or hosts, and never fetch them again. With `undo`, allow them again."""

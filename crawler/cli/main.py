@@ -11,8 +11,8 @@ import crawler
 from crawler.cli import curating, finding, logs, suggesting  # noqa: F401 (importing them adds their commands)
 from crawler.cli.common import Folder, Form, Logs, Picture, app, project_of
 from crawler.cli.database import db
-from crawler.cli.output import Format, note, print_rows, say
-from crawler.core.errors import CrawlError, OntocrawlError
+from crawler.cli.output import Format, note, print_record, print_rows, say
+from crawler.core.errors import CrawlError, InputError, OntocrawlError
 
 _INTERRUPTED = 130
 
@@ -79,13 +79,27 @@ def compile_command(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to write; for a FILE, by default here.")
     ] = None,
+    subtree: Annotated[
+        list[str] | None, typer.Option(metavar="CONCEPT", help="Only this concept and its kinds.")
+    ] = None,
+    language: Annotated[str, typer.Option(metavar="TAG", help="The language of the labels, such as de.")] = "",
+    reasoning: Annotated[bool, typer.Option("--reasoning", help="Infer the hierarchy. It needs Java.")] = False,
+    download: Annotated[bool, typer.Option("--download", help="Fetch imports that are not here.")] = False,
+    dropped: Annotated[bool, typer.Option("--dropped", help="Only list what is left out, and why.")] = False,
     project: Folder = None,
     form: Form = Format.TABLE,
 ) -> None:
-    """Compile ontologies into weight tables and syntables, keeping your edits."""
+    """Compile ontologies into tables, keeping your edits."""
     from crawler.api.compiling import compile_file
+    from crawler.ontology.compiler import Options
 
-    print_rows(compile_file(file, out or Path()) if file else project_of(context, project).compile(out=out), form)
+    if file:
+        options = Options(tuple(subtree or ()), language, reasoning, download)
+        print_rows(compile_file(file, out or Path(), options, dropped=dropped), form)
+    elif subtree or language or reasoning:
+        raise InputError("For a project, set subtree, language and reasoning under [domains.NAME]. Or give a FILE.")
+    else:
+        print_rows(project_of(context, project).compile(out=out, download=download, dropped=dropped), form)
 
 
 @app.command(epilog="Example: ontocrawl score page.html https://example.org/")
@@ -134,12 +148,6 @@ def crawl(
     raise typer.Exit(_INTERRUPTED if summary.ending == "interrupted" else 0)
 
 
-@app.command(epilog="Example: ontocrawl rescore")
-def rescore(context: typer.Context, project: Folder = None, form: Form = Format.TABLE) -> None:
-    """Apply edited tables and limits to stored pages, with no network."""
-    print_rows(project_of(context, project).rescore(), form)
-
-
 @app.command(epilog="Example: ontocrawl forget example.org https://example.com/private")
 def forget(
     context: typer.Context,
@@ -155,14 +163,10 @@ def forget(
 @app.command(epilog="Example: ontocrawl status --format json")
 def status(context: typer.Context, project: Folder = None, form: Form = Format.TABLE) -> None:
     """Show the last run, each domain's pages, and what holds the crawl up."""
-    from dataclasses import asdict
-
     from crawler.cli.views import show_status
-    from crawler.core.results import Rows
 
     result = project_of(context, project).status()
-    fields = asdict(result)
-    show_status(result) if form is Format.TABLE else print_rows(Rows(list(fields), [list(fields.values())]), form)
+    show_status(result) if form is Format.TABLE else print_record(result, form)
 
 
 @app.command(epilog="Example: ontocrawl tree cricket")

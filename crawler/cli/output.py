@@ -1,5 +1,6 @@
 """Prints rows and messages. Text from pages and users never reaches the terminal as control characters."""
 
+import dataclasses
 import datetime
 import decimal
 import enum
@@ -52,8 +53,18 @@ def print_rows(rows: "Rows", form: Format) -> None:
         _print_table(rows)
 
 
+def print_record(record: Any, form: Format) -> None:
+    """A result that is no list of rows, as one row."""
+    from crawler.core.results import Rows
+
+    fields = _as_json(record)
+    print_rows(Rows(list(fields), [list(fields.values())]), form)
+
+
 def _as_json(value: Any) -> Any:
     match value:
+        case _ if dataclasses.is_dataclass(value):
+            return _as_json(vars(value))
         case dict():
             return {str(key): _as_json(each) for key, each in value.items()}
         case list() | tuple():

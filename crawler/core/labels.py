@@ -7,7 +7,7 @@ from typing import NamedTuple
 from crawler.core import urls
 from crawler.core.errors import InputError
 from crawler.core.files import write_whole
-from crawler.core.sheets import read_sheet, to_csv
+from crawler.core.sheets import Layout, read_sheet, to_csv
 
 FILE_NAME = "labels.csv"
 _COLUMNS = ("url", "domain", "relevant", "excluded", "tags")
@@ -34,7 +34,7 @@ def read_labels(folder: Path) -> list[Label]:
     if not path.exists():
         return []
     labels: dict[tuple[str, str], tuple[Label, int]] = {}
-    for row in read_sheet(path, "label file", ["url"]).rows:
+    for row in read_sheet(path, Layout("label file", "labels", _COLUMNS)).rows:
         place = f"{path}, line {row.line}"
         cells = {_column(name): cell for name, cell in row.cells.items()}
         if (url := urls.from_typed(cells["url"])) is None:

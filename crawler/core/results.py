@@ -106,3 +106,63 @@ class Graph:
 
     nodes: Rows
     edges: Rows
+
+
+@dataclass(frozen=True)
+class Match:
+    before: str
+    text: str
+    after: str
+    place: str  # title, text or boilerplate
+
+
+@dataclass(frozen=True)
+class TermReasons:
+    term: str
+    weight: float
+    occurrences: int
+    contribution: float
+    matches: list[Match]  # the first five
+
+
+@dataclass(frozen=True)
+class DomainReasons:
+    domain: str
+    rel_val: float
+    rel_lmt: float
+    relevant: bool
+    excluded: str | None
+    version: int
+    why: str
+    terms: list[TermReasons]  # the largest contribution first
+
+
+@dataclass(frozen=True)
+class Step:
+    url: str
+    title: str
+    depth: int
+    level: int
+    domains: list[str]  # to which it is relevant
+
+
+@dataclass(frozen=True)
+class Explanation:
+    url: str  # after any redirects
+    state: str  # as in the view urls, or "unknown"
+    why: str
+    redirected_from: str | None
+    title: str | None
+    path: list[Step]  # the stored pages from a seed to here
+    domains: list[DomainReasons]  # empty unless it is a stored page
+
+
+@dataclass(frozen=True)
+class Calibration:
+    domain: str
+    relevant: int  # labelled pages of each kind
+    irrelevant: int
+    proposals: Rows  # "current", "limit" and "weights", as far as the labels allow
+    recommended: str | None  # None: too few labels to tell
+    weights: Rows  # those that the proposal "weights" changes
+    borderline: Rows

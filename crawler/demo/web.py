@@ -1,11 +1,10 @@
 """Serves the demo's web on loopback, as a proxy that forwards nothing, so that its pages have ordinary host names."""
 
-import contextlib
+import functools
 import html
 import re
 import threading
 import tomllib
-from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,14 @@ from crawler.curation.starter import STARTER_DOMAINS, domain_section
 _WEB: dict[str, Any] = tomllib.loads(Path(__file__).with_name("pages.toml").read_text("utf-8"))
 
 
-def demo_settings(proxy: str) -> str:
+PROXY = "http://demo.invalid"  # as a project's proxy, it stands for this web
+
+
+def demo_settings() -> str:
     return (
-        "# The demo's project. Its proxy ran only during the demo: query it, but crawl with a new project.\n\n"
+        "# The demo's project. Its proxy stands for the bundled web, so no request leaves this machine.\n\n"
         f"[crawl]\nseeds = {_WEB['seeds']}\ntolerance = 2\nworkers = 2\n\n"
-        f'[fetch]\ndelay = 0.1\nproxy = "{proxy}"\n\n'
+        f'[fetch]\ndelay = 0.1\nproxy = "{PROXY}"\n\n'
         '[database]\nurl = "embedded"\n' + "".join(map(domain_section, STARTER_DOMAINS))
     )
 
@@ -58,12 +60,9 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 64
 
 
-@contextlib.contextmanager
-def serve() -> Iterator[str]:
-    """Yields the proxy's URL."""
-    with _Server(("127.0.0.1", 0), _Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+@functools.cache
+def serve() -> str:
+    """The proxy's real URL. It serves until the program ends."""
+    server = _Server(("127.0.0.1", 0), _Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}"

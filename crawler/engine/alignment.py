@@ -7,9 +7,9 @@ from crawler.core.errors import TablesChangedError
 from crawler.core.records import Domain
 from crawler.engine.plan import Plan
 from crawler.scoring.routing import plan_shares
-from crawler.scoring.scorer import Scorer
 from crawler.store import forgetting, versions
 from crawler.store.control import Control
+from crawler.store.labels import store_labels
 
 
 def changed_domains(stored: Sequence[Domain], wanted: Sequence[Domain]) -> list[str]:
@@ -25,15 +25,22 @@ def changed_domains(stored: Sequence[Domain], wanted: Sequence[Domain]) -> list[
 def align(control: Control, plan: Plan, *, rescore: bool, retry_failed: bool = False) -> None:
     """Call within `control.change()`, so that a failure or Ctrl-C leaves the repository as it was."""
     connection = control.connection
-    changed = changed_domains(versions.domains_in_force(connection), plan.domains)
+    old = versions.domains_in_force(connection)
+    changed = changed_domains(old, plan.domains)
     if changed:
-        if not rescore and versions.has_pages(connection):
+        has_pages = versions.has_pages(connection)
+        if has_pages and not rescore:
             raise TablesChangedError(
                 f"The tables or limits of {', '.join(changed)} have changed since the stored pages were scored. "
                 "Run 'ontocrawl rescore' first, or crawl with --rescore."
             )
         versions.put_in_force(connection, plan.domains)
-        versions.rescore_pages(connection, plan.domains, Scorer(plan.domains).score)
+        if has_pages:
+            from crawler.engine.rescoring import rescored  # slow to load
+
+            versions.replace_scores(connection, (batch.rows() for batch in rescored(connection, old, plan.domains)))
+    versions.keep_sources(connection, plan.sources)
+    store_labels(connection, plan.labels)
     scope = plan.scope.without(forgetting.forgotten(connection))
     control.apply(plan.settings, plan.seeds, scope, has_new_scores=bool(changed), retry_failed=retry_failed)
     control.set_shares(plan_shares([domain.name for domain in plan.domains], plan.settings.crawl.shares))

@@ -5,12 +5,16 @@ from pathlib import Path
 
 from crawler.core import tables, urls
 from crawler.core.errors import InputError, suggestion
+from crawler.core.files import read_bytes
+from crawler.core.labels import FILE_NAME as LABEL_FILE
+from crawler.core.labels import Label, read_labels
 from crawler.core.records import Domain, Synonym, Tables, Term
 from crawler.core.scope import Scope
 from crawler.core.seeds import project_path, read_seeds
 from crawler.core.settings import FILE_NAME, DomainSettings, Settings
 from crawler.core.tables import TermFinder, Warn
 from crawler.scoring import balanced
+from crawler.store.versions import Sources
 from crawler.strategies import STRATEGIES
 
 _CLASSIC_FORMULA = 1
@@ -22,6 +26,8 @@ class Plan:
     domains: list[Domain]  # in name order
     seeds: dict[str, int]  # each with the domain whose share it starts in
     scope: Scope
+    labels: list[Label]
+    sources: Sources
 
 
 def read_plan(folder: Path, settings: Settings, warn: Warn) -> Plan:
@@ -48,7 +54,18 @@ def read_plan(folder: Path, settings: Settings, warn: Warn) -> Plan:
 
         find_browser(settings.render)
     scope = Scope(settings.crawl, map(urls.host_of, seeds), allow_private=settings.fetch.allow_private)
-    return Plan(settings, domains, seeds, scope)
+    labels = read_labels(folder)
+    for name in sorted({label.domain for label in labels} - {"", *settings.domains}):
+        warn(f"{folder / LABEL_FILE}: there is no domain '{name}'. {suggestion(name, settings.domains)}")
+    return Plan(settings, domains, seeds, scope, labels, read_sources(folder, settings))
+
+
+def read_sources(folder: Path, settings: Settings) -> Sources:
+    names = [name for domain in settings.domains.values() for name in (domain.weights, domain.syntable) if name]
+    return Sources(
+        {name: domain.model_dump(exclude_unset=True) for name, domain in settings.domains.items()},
+        {name: read_bytes(path, "table") for name in names if (path := project_path(folder, name)).is_file()},
+    )
 
 
 def read_domains(folder: Path, settings: Settings, warn: Warn) -> list[Domain]:
@@ -73,9 +90,10 @@ def _read_tables(folder: Path, wanted: DomainSettings, warn: Warn) -> Tables:
     if wanted.weights:
         terms = tables.read_weights(weights, warn)
     else:
-        from crawler.ontology.compiler import compile_tables  # slow to load
+        from crawler.ontology.compiler import Options, compile_tables  # slow to load
 
-        compiled = compile_tables(project_path(folder, wanted.ontology), warn)
+        options = Options(tuple(wanted.subtree), wanted.language, wanted.reasoning)
+        compiled = compile_tables(project_path(folder, wanted.ontology), warn, options)
         terms, synonyms = compiled.terms, compiled.synonyms
     if wanted.syntable:
         synonyms = _read_syntable(syntable, terms, warn)

@@ -21,10 +21,10 @@ from crawler.publish import trees
 MOST_PAGES = 100
 
 _FORMATS = ("png", "svg", "pdf")
-_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#555555"]  # colour-blind safe
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f3c8d", "#555555"]  # colour-blind safe
 _TUNNEL_STYLE = (0, (3, 2))
 _LABEL_LENGTH = 38
-_STYLE: dict[Any, Any] = {
+STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "text.parse_math": False,
     "text.usetex": False,
@@ -53,7 +53,7 @@ def draw_graph(graph: Graph, path: Path) -> None:
     }
     edges = [edge for edge in graph.edges if edge["source_url"] in angles and edge["target_url"] in angles]
     colour_of = {node["url"]: colours[node["domains"][0]] for node in shown}
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(11, 11))
         axes = figure.add_axes((0, 0, 1, 1), xlim=(-2, 2), ylim=(-2, 2), aspect="equal")
         for edge in edges:
@@ -68,7 +68,8 @@ def draw_graph(graph: Graph, path: Path) -> None:
         ]
         axes.legend(handles=keys, loc="lower left", frameon=False, fontsize=11)
         axes.text(-1.95, 1.9, f"Relevant Page Graph: {_extent(len(shown), len(graph.nodes))}", fontsize=14)
-        _save(figure, axes, path)
+        axes.set_axis_off()
+        save(figure, path)
 
 
 def _point(angle: float, radius: float = 1.0) -> tuple[float, float]:
@@ -106,7 +107,7 @@ def draw_trees(rows: Rows, path: Path) -> None:
     shown = trees.best_with_ancestors(rows, MOST_PAGES)
     colours = _colours(sorted({row["domain"] for row in rows}))
     height = len(shown) + 2 * len(colours) + 2
-    with matplotlib.rc_context(_STYLE):
+    with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(9, 0.24 * height))
         axes = figure.add_axes((0, 0, 1, 1), xlim=(-1, 30), ylim=(height, -1))
         axes.text(0, 0.3, f"Relevant Page Trees: {_extent(len(shown), len(rows))}", fontsize=13)
@@ -127,11 +128,12 @@ def draw_trees(rows: Rows, path: Path) -> None:
                 )
             axes.plot(len(is_last), line, "o", color=colour, markersize=5)
             axes.text(len(is_last) + 0.4, line, f"{_label(row)}   {row['rel_val']:.2f}", va="center")
-        _save(figure, axes, path)
+        axes.set_axis_off()
+        save(figure, path)
 
 
 def _colours(names: list[str]) -> dict[str, str]:
-    return {name: _COLOURS[place % len(_COLOURS)] for place, name in enumerate(names)}
+    return {name: COLOURS[place % len(COLOURS)] for place, name in enumerate(names)}
 
 
 def _extent(shown: int, total: int) -> str:
@@ -143,8 +145,7 @@ def _label(page: dict[str, Any]) -> str:
     return text if len(text) <= _LABEL_LENGTH else text[: _LABEL_LENGTH - 1] + "…"
 
 
-def _save(figure: Figure, axes: Axes, path: Path) -> None:
-    axes.set_axis_off()
+def save(figure: Figure, path: Path) -> None:
     out = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # a title in a script that the font lacks
         figure.savefig(out, format=format_of(path), dpi=130, bbox_inches="tight")

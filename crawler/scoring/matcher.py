@@ -36,6 +36,13 @@ class Matcher:
 
     def find(self, folded: str, caseless: str) -> list[Hit]:
         """Hits in order of position. `caseless` is `words.without_case(folded)`."""
+        return self._find(folded, caseless, [])
+
+    def find_with_ends(self, folded: str) -> list[tuple[Hit, int]]:
+        ends: list[int] = []
+        return list(zip(self._find(folded, words.without_case(folded), ends), ends, strict=True))
+
+    def _find(self, folded: str, caseless: str, ends: list[int]) -> list[Hit]:
         matches = self._automaton.find_matches_as_indexes(caseless, overlapping=True)
         free_from = [0] * self._domains
         hits = []
@@ -45,7 +52,16 @@ class Matcher:
                 if start >= free_from[domain] and (not capitals or folded[start:end] in capitals):
                     free_from[domain] = end
                     hits.append(Hit(start, domain, term))
+                    ends.append(end)
         return hits
+
+
+def signature(tables: Tables) -> dict[str, list[tuple[str, tuple[str, ...]]]]:
+    """Equal for tables that give every text the same hits. Weights count only where they settle a shared synonym."""
+    claims: dict[str, list[tuple[str, tuple[str, ...]]]] = {}
+    for pattern, term, spelling in _spellings(tables):
+        claims.setdefault(spelling, []).append((tables.terms[term].term, pattern.capitals))
+    return claims
 
 
 def _spellings(tables: Tables) -> list[tuple[words.TermPattern, int, str]]:

@@ -36,11 +36,11 @@ class Scorer:
     def __init__(self, domains: Sequence[Domain]) -> None:
         self.domains = domains
         self.weights = [[term.weight for term in domain.tables.terms] for domain in domains]
-        self._matcher = Matcher([domain.tables for domain in domains])
+        self.matcher = Matcher([domain.tables for domain in domains])
 
     def hits(self, text: str) -> list[Hit]:
         folded = words.fold(text)
-        return self._matcher.find(folded, words.without_case(folded))
+        return self.matcher.find(folded, words.without_case(folded))
 
     def score(self, document: Document, url: str | None) -> Scores:
         """Without a URL there is no extension, and only the content decides."""
@@ -50,7 +50,7 @@ class Scorer:
 
         tallies: dict[tuple[int, int], list[int]] = {}  # anywhere, in the content, in the opening, in the title
         hits_by_line: dict[int, list[Hit]] = {}
-        for hit in self._matcher.find(folded, caseless):
+        for hit in self.matcher.find(folded, caseless):
             tally = tallies.setdefault(hit[1:], [0, 0, 0, 0])
             tally[0] += 1
             line = bisect.bisect(layout.line_starts, hit.start) - 1

@@ -158,17 +158,17 @@ class Batch:
             self.links[url] = evidence
 
 
-def _array(numbers: Sequence[float]) -> str:
+def array_literal(numbers: Sequence[float]) -> str:
     return "{" + ",".join(map(repr, numbers)) + "}"
 
 
 def score_row(scores: Scores, first_term_ids: Sequence[int]) -> ScoreRow:
     return ScoreRow(
-        _array(scores.rel_vals),
-        _array([first_term_ids[count.domain] + count.term for count in scores.counts]),
-        _array([count.occurrences for count in scores.counts]),
-        _array([count.strength for count in scores.counts]),
-        _array([domain for domain, is_relevant in enumerate(scores.relevant) if is_relevant]),
+        array_literal(scores.rel_vals),
+        array_literal([first_term_ids[count.domain] + count.term for count in scores.counts]),
+        array_literal([count.occurrences for count in scores.counts]),
+        array_literal([count.strength for count in scores.counts]),
+        array_literal([domain for domain, is_relevant in enumerate(scores.relevant) if is_relevant]),
     )
 
 
@@ -191,9 +191,9 @@ def page_row(url: str, document: Document, content_type: str, pattern: int, fing
         document.title,
         content_type,
         document.language,
-        _array(list(map(key_of, places))),
+        array_literal(list(map(key_of, places))),
         struct.pack(f"<{len(spans)}I", *spans),
-        _array(sorted(document.boilerplate)),
+        array_literal(sorted(document.boilerplate)),
         document.text,
         None,
         str(pattern),

@@ -15,6 +15,7 @@ from crawler.core.urls import classify_host, host_of, key_of
 from crawler.scoring.routing import Share
 from crawler.store import queries
 from crawler.store.database import Connection, Database, one_row, translated_errors
+from crawler.store.labels import resolve_labels
 
 _SQL = queries.named("control")
 _SCOPE_BATCH = 10_000
@@ -128,6 +129,7 @@ class Control:
             self.log_membership()
 
     def log_membership(self) -> None:
+        resolve_labels(self.connection)
         self.connection.execute(_SQL["log_membership"])
 
     def _set_seeds(self, seeds: Mapping[str, int]) -> bool:

@@ -13,7 +13,7 @@ _URL_STATES = ("fetched", "queued", "parked", "redirected", "failed", "skipped")
 
 
 @contextlib.contextmanager
-def _one_moment(connection: Connection) -> Iterator[None]:
+def one_moment(connection: Connection) -> Iterator[None]:
     """Figures that agree with one another, even during a crawl."""
     with connection.transaction():
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
@@ -30,13 +30,13 @@ def _harvest_rates(connection: Connection, pages: int) -> dict[str, float]:
 
 def progress(connection: Connection, run: int) -> tuple[int, int, dict[str, float]]:
     """The run's pages, the size of the frontier, and each domain's harvest rate."""
-    with _one_moment(connection):
+    with one_moment(connection):
         run_pages, all_pages, frontier = one_row(connection, _SQL["progress"], [run])
         return run_pages, frontier, _harvest_rates(connection, all_pages)
 
 
 def status(connection: Connection, database: str) -> Status:
-    with _one_moment(connection):
+    with one_moment(connection):
         urls = dict.fromkeys(_URL_STATES, 0) | dict(connection.execute(_SQL["url_states"]).fetchall())
         rates = _harvest_rates(connection, one_row(connection, "SELECT count(*) FROM _page")[0])
         extensions: dict[str, dict[str, int]] = {name: {} for name in rates}
@@ -76,7 +76,7 @@ def tree(connection: Connection, domains: Sequence[str]) -> Rows:
 
 
 def graph(connection: Connection) -> Graph:
-    with _one_moment(connection):
+    with one_moment(connection):
         names = list(limits(connection))
         nodes = [
             (url, title, domains, dict(zip(names, rel_vals, strict=True)))

@@ -1,16 +1,30 @@
 """The tables and limits in force, and the scores that follow from them."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from crawler.core.records import Document, Domain, Synonym, Tables, Term
-from crawler.scoring.scorer import Scores
+from psycopg.types.json import Jsonb
+
+from crawler.core.records import Domain, Synonym, Tables, Term
 from crawler.store import queries
-from crawler.store.batch import score_row
+from crawler.store.batch import ScoreRow
 from crawler.store.database import Connection, one_row
 
 _SQL = queries.named("versions")
-_RESCORE_BATCH = 200
+
+
+class Sources(NamedTuple):
+    """What a version was read from: each domain's settings, and its tables' files by name."""
+
+    domains: dict[str, dict[str, Any]]
+    files: dict[str, bytes]
+
+
+class Version(NamedTuple):
+    number: int
+    previous: int | None
+    sources: Sources
 
 
 def first_term_ids(domains: Sequence[Domain]) -> list[int]:
@@ -19,8 +33,12 @@ def first_term_ids(domains: Sequence[Domain]) -> list[int]:
 
 
 def domains_in_force(connection: Connection) -> list[Domain]:
+    return domains_of(connection, None)
+
+
+def domains_of(connection: Connection, version: int | None) -> list[Domain]:
     domains = []
-    for row in connection.execute(_SQL["domains_in_force"]):
+    for row in connection.execute(_SQL["domains_of"], [version]):
         name, scoring, formula, rel_lmt, extensions, terms, weights, reasons, owners, synonyms = row
         tables = Tables(tuple(map(Term, terms, weights, reasons)), tuple(sorted(map(Synonym, owners, synonyms))))
         domains.append(Domain(name, tables, scoring, formula, rel_lmt, tuple(extensions)))
@@ -33,7 +51,7 @@ def has_pages(connection: Connection) -> bool:
 
 def put_in_force(connection: Connection, domains: Sequence[Domain]) -> None:
     """Call in a transaction that also rescores any stored pages."""
-    (version,) = one_row(connection, "INSERT INTO _version DEFAULT VALUES RETURNING id")
+    version = new_version(connection)
     cursor = connection.cursor()
     with cursor.copy("COPY _domain (version, id, name, scoring, formula, rel_lmt, extensions) FROM STDIN") as copy:
         for place, each in enumerate(domains):
@@ -50,25 +68,28 @@ def put_in_force(connection: Connection, domains: Sequence[Domain]) -> None:
     connection.execute("UPDATE _crawl SET version = %s", [version])
 
 
-def rescore_pages(connection: Connection, domains: Sequence[Domain], score: Callable[[Document, str], Scores]) -> None:
-    """Replace every stored score with one under the version in force."""
-    offsets = first_term_ids(domains)
+def new_version(connection: Connection) -> int:
+    return int(one_row(connection, "INSERT INTO _version (previous) SELECT version FROM _crawl RETURNING id")[0])
+
+
+def version(connection: Connection, number: int | None) -> Version | None:
+    """With no number, the one in force."""
+    for found, previous, domains, names, data in connection.execute(_SQL["version"], [number]):
+        return Version(found, previous, Sources(domains, dict(zip(names, data, strict=True))))
+    return None
+
+
+def set_previous(connection: Connection, previous: int | None) -> None:
+    connection.execute("UPDATE _version SET previous = %s WHERE id = (SELECT version FROM _crawl)", [previous])
+
+
+def keep_sources(connection: Connection, sources: Sources, number: int | None = None) -> None:
+    files = {"names": list(sources.files), "data": list(sources.files.values())}
+    connection.execute(_SQL["keep_sources"], {"version": number, "domains": Jsonb(sources.domains)} | files)
+
+
+def replace_scores(connection: Connection, batches: Iterable[Iterable[tuple[int, ScoreRow]]]) -> None:
+    """With scores under the version in force, for every stored page."""
     connection.execute("DELETE FROM _score; DELETE FROM _relevant")
-    with connection.cursor("stored_pages") as pages:
-        pages.execute(_SQL["stored_pages"])
-        while batch := pages.fetchmany(_RESCORE_BATCH):
-            rows = [
-                (page_id, *score_row(score(Document(title, text, frozenset(boilerplate)), url), offsets))
-                for page_id, url, title, text, boilerplate in batch
-            ]
-            connection.execute(_SQL["store_scores"], queries.columns(rows))
-
-
-def remember_repository(connection: Connection) -> None:
-    """For `repository_changes`, later in the same transaction."""
-    connection.execute(_SQL["remember_repository"])
-
-
-def repository_changes(connection: Connection) -> list[tuple[str, int, int, int]]:
-    """Each domain with its pages, and how many it has gained and lost."""
-    return connection.execute(_SQL["repository_changes"]).fetchall()
+    for batch in batches:
+        connection.execute(_SQL["store_scores"], queries.columns((page, *row) for page, row in batch))

@@ -108,6 +108,8 @@ SELECT gone.id, gone.domain, 'left', CASE
     WHEN d.id IS NULL THEN 'domain removed'
     WHEN NOT EXISTS (SELECT FROM _relevant r WHERE r.id = gone.id AND r.domain_id = d.id) THEN 'no longer relevant'
     WHEN p.noindex THEN 'noindex'
+    WHEN EXISTS (SELECT FROM _label l WHERE l.excluded AND l.id = gone.id AND coalesce(l.domain_id = d.id, true))
+        THEN 'excluded by the curator'
     WHEN NOT EXISTS (SELECT FROM _path t WHERE t.id = gone.id) THEN 'unreachable'
     ELSE 'duplicate'
 END
@@ -150,13 +152,13 @@ FROM (SELECT (SELECT worker_id FROM _frontier WHERE worker_id IS NOT NULL ORDER 
 SELECT id FROM _worker WHERE heartbeat < now() - %s * interval '1 second';
 
 -- name: analyze
-ANALYZE _crawl, _domain, _term, _host, _url, _path, _frontier, _page, _content (id), _score (id, version), _relevant;
+ANALYZE _crawl, _domain, _term, _host, _url, _path, _frontier, _page, _content (id), _score (id, version), _relevant, _label;
 
 -- name: reset
 -- Curators' views on ours survive this, which they would not if the schema were dropped.
 TRUNCATE _version, _domain, _term, _synonym, _crawl, _run, _worker, _host, _robots, _url, _seed, _path, _frontier,
-    _share, _queue, _page, _content, _score, _relevant, _response, _listing, _old_page, _event, _logged_member
-    RESTART IDENTITY;
+    _share, _queue, _page, _content, _score, _relevant, _response, _listing, _old_page, _event, _logged_member,
+    _version_file, _label RESTART IDENTITY;
 INSERT INTO _crawl DEFAULT VALUES;
 
 -- name: count_dead_worker

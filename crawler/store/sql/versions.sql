@@ -1,7 +1,7 @@
--- name: domains_in_force
+-- name: domains_of
 SELECT d.name, d.scoring, d.formula, d.rel_lmt, d.extensions, t.terms, t.weights, t.reasons,
     coalesce(s.terms, '{}'), coalesce(s.synonyms, '{}')
-FROM _domain_in_force d, LATERAL (
+FROM _domain d, LATERAL (
     SELECT array_agg(term ORDER BY id) AS terms, array_agg(weight ORDER BY id) AS weights,
         array_agg(reason ORDER BY id) AS reasons
     FROM _term WHERE version = d.version AND domain_id = d.id
@@ -9,6 +9,7 @@ FROM _domain_in_force d, LATERAL (
     SELECT array_agg(term) AS terms, array_agg(synonym) AS synonyms
     FROM _synonym WHERE version = d.version AND domain_id = d.id
 ) s
+WHERE d.version = coalesce(%s, (SELECT version FROM _crawl))
 ORDER BY d.id;
 
 -- name: renumber_frontier
@@ -18,9 +19,6 @@ SET domain_id = coalesce(new.id, 0)
 FROM _domain_in_force old
 LEFT JOIN _domain new ON new.version = %(version)s AND new.name = old.name
 WHERE f.domain_id = old.id AND old.id <> coalesce(new.id, 0);
-
--- name: stored_pages
-SELECT p.id, p.url, p.title, c.text, c.boilerplate FROM _page p JOIN _content c USING (id);
 
 -- name: store_scores
 WITH page AS (
@@ -35,19 +33,19 @@ WITH page AS (
 INSERT INTO _relevant (id, domain_id, rel_val)
 SELECT id, domain_id, (rel_vals::float8[])[domain_id + 1] FROM page, unnest(relevant_domains::smallint[]) domain_id;
 
--- name: remember_repository
-CREATE TEMPORARY TABLE earlier ON COMMIT DROP AS
-SELECT d.name, m.id FROM _member m JOIN _domain_in_force d ON d.id = m.domain_id;
+-- name: version
+SELECT id, previous, domains, ARRAY(SELECT name FROM _version_file WHERE version = v.id ORDER BY name),
+    ARRAY(SELECT data FROM _version_file WHERE version = v.id ORDER BY name)
+FROM _version v
+WHERE id = coalesce(%s, (SELECT version FROM _crawl));
 
--- name: repository_changes
-WITH later AS (
-    SELECT d.name, m.id FROM _member m JOIN _domain_in_force d ON d.id = m.domain_id
-), either AS (
-    SELECT name, later.id AS now, earlier.id AS before FROM later FULL JOIN pg_temp.earlier USING (name, id)
-    UNION ALL
-    SELECT name, NULL, NULL FROM _domain_in_force
+-- name: keep_sources
+WITH version AS (
+    UPDATE _version SET domains = %(domains)s WHERE id = coalesce(%(version)s, (SELECT version FROM _crawl)) RETURNING id
+), file AS (
+    SELECT id, name, data FROM version, unnest(%(names)s::text[], %(data)b::bytea[]) f (name, data)
+), outdated AS (
+    DELETE FROM _version_file WHERE version = (SELECT id FROM version) AND (version, name, data) NOT IN (TABLE file)
 )
-SELECT name, count(now), count(now) FILTER (WHERE before IS NULL), count(before) FILTER (WHERE now IS NULL)
-FROM either
-GROUP BY name
-ORDER BY name;
+INSERT INTO _version_file (version, name, data)
+TABLE file EXCEPT SELECT version, name, data FROM _version_file WHERE version = (SELECT id FROM version);

@@ -1,0 +1,7 @@
+-- name: resolve
+UPDATE _label l
+SET id = coalesce((SELECT final_id FROM _url u WHERE u.id = l.url_id), l.url_id),
+    domain_id = CASE WHEN domain IS NOT NULL THEN coalesce((SELECT d.id FROM _domain_in_force d WHERE d.name = l.domain), -1) END;
+
+-- name: page_ids
+SELECT u.id, p.id FROM _url u JOIN _page p ON p.id = coalesce(u.final_id, u.id) WHERE u.id = ANY (%s::bigint[]);

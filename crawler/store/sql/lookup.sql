@@ -1,0 +1,46 @@
+-- One URL's story.
+
+-- name: url
+SELECT u.url, u.state, u.reason, u.http_status, t.id IS NOT NULL, t.depth, t.parent_level, p.noindex,
+    greatest(h.ready_at, f.not_before, now()) - now()
+FROM _url u
+JOIN _host h ON h.id = u.host_id
+LEFT JOIN _path t ON t.id = u.id
+LEFT JOIN _page p ON p.id = u.id
+LEFT JOIN _frontier f ON f.id = u.id
+WHERE u.id = %s;
+
+-- name: path
+-- The predecessors, from the seed on.
+WITH RECURSIVE chain AS (
+    SELECT * FROM _path WHERE id = %(id)s
+    UNION ALL
+    SELECT t.* FROM chain JOIN _path t ON t.id = chain.predecessor_id
+)
+SELECT p.url, p.title, chain.depth, CASE WHEN domains = '{}' THEN chain.parent_level + 1 ELSE 0 END, domains
+FROM chain
+JOIN _page p USING (id)
+CROSS JOIN LATERAL (
+    SELECT ARRAY(SELECT d.name FROM _relevant r JOIN _domain_in_force d ON d.id = r.domain_id WHERE r.id = p.id ORDER BY 1)
+) relevant (domains)
+ORDER BY chain.depth;
+
+-- name: linkers
+-- Pages that link here, the nearest to being followed first.
+SELECT p.url, t.depth,
+    CASE WHEN EXISTS (SELECT FROM _relevant r WHERE r.id = p.id) THEN 0 ELSE t.parent_level + 1 END AS level, p.nofollow
+FROM _content c
+JOIN _page p USING (id)
+LEFT JOIN _path t USING (id)
+WHERE c.link_ids && (%(id)s::bigint || ARRAY(SELECT id FROM _url WHERE final_id = %(id)s))
+ORDER BY t.id IS NULL, p.nofollow, level, t.depth, p.url
+LIMIT 1;
+
+-- name: scores
+SELECT s.domain, s.rel_val, s.rel_lmt, s.relevant, s.excluded, s.version,
+    CASE WHEN s.excluded = 'duplicate' THEN (
+        SELECT m.url FROM _member m JOIN _domain_in_force d ON d.id = m.domain_id
+        WHERE d.name = s.domain AND m.content_hash = (SELECT content_hash FROM _page WHERE id = %(id)s)
+    ) END
+FROM page_scores s
+WHERE s.url = %(url)s;

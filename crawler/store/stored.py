@@ -1,0 +1,145 @@
+"""Stored pages in bulk: their term counts, their links and their standing."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crawler.analysis.reach import Integers, LinkGraph
+from crawler.core.records import Document
+from crawler.store import queries
+from crawler.store.database import Connection, one_row
+
+_SQL = queries.named("stored")
+_COUNT_BATCH = 5_000
+_TEXT_BATCH = 250
+
+
+class Counts(NamedTuple):
+    """One entry for each page and matched term. `page` is a place in the batch."""
+
+    page: Integers
+    term: Integers
+    occurrences: Integers
+    strength: NDArray[np.float64]
+
+
+class CountBatch(NamedTuple):
+    ids: Sequence[int]
+    urls: Sequence[str]
+    counts: Counts
+
+
+@dataclass(frozen=True)
+class Web:
+    """The stored pages, each sequence in the order of their numbers in the graph."""
+
+    ids: Integers
+    urls: Sequence[str]
+    content_hashes: Sequence[bytes]
+    noindex: Sequence[bool]
+    graph: LinkGraph
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where pages stand, by id. The dictionaries go by domain."""
+
+    relevant: dict[str, dict[int, float]]
+    members: dict[str, set[int]]
+    reached: set[int]
+
+
+class Rules(NamedTuple):
+    tolerance: int
+    max_depth: int
+    seeds: list[int]
+    is_unfinished: bool
+
+
+def _elements(arrays: Sequence[bytes], kind: str) -> tuple[NDArray[Any], Integers]:
+    """All the elements of binary arrays, and the length of each array."""
+    element = np.dtype([("size", ">i4"), ("value", f">{kind}")])
+    lengths = np.fromiter(map(len, arrays), np.int64, len(arrays)) // element.itemsize
+    return np.frombuffer(b"".join(arrays), element)["value"].astype(f"{kind[0]}8"), lengths
+
+
+def count_batches(connection: Connection) -> Iterator[CountBatch]:
+    """Within a transaction. Changes made after this call are not seen."""
+    cursor = connection.cursor("stored_counts", binary=True).execute(_SQL["counts"])
+
+    def batches() -> Iterator[CountBatch]:
+        with cursor:
+            while rows := cursor.fetchmany(_COUNT_BATCH):
+                ids, urls, terms, occurrences, strengths = zip(*rows, strict=True)
+                term, lengths = _elements(terms, "i4")
+                page = np.arange(len(ids)).repeat(lengths)
+                yield CountBatch(
+                    ids, urls, Counts(page, term, _elements(occurrences, "i4")[0], _elements(strengths, "f8")[0])
+                )
+
+    return batches()
+
+
+def documents(connection: Connection, ids: Sequence[int]) -> Iterator[tuple[int, str, Document]]:
+    """The id, URL and text of those that are stored, in any order."""
+    for start in range(0, len(ids), _TEXT_BATCH):
+        rows = connection.execute(_SQL["documents"], [list(ids[start : start + _TEXT_BATCH])], binary=True)
+        for page_id, url, title, text, boilerplate in rows:
+            yield page_id, url, Document(title, text, frozenset(boilerplate))
+
+
+def web(connection: Connection, seeds: Iterable[int]) -> Web:
+    rows = sorted(connection.execute(_SQL["graph"], binary=True))
+    page_ids, urls, hashes, noindex, links = zip(*rows, strict=True) if rows else [()] * 5
+    ids = np.array(page_ids, np.int64)
+    aliases: dict[int, int] = dict(connection.execute(_SQL["aliases"], binary=True).fetchall())
+    listings: dict[int, list[int]] = dict(connection.execute(_SQL["listings"], binary=True).fetchall())
+    starts_at = [aliases.get(seed, seed) for seed in seeds]
+    for start in starts_at:
+        starts_at += [aliases.get(listed, listed) for listed in listings.pop(start, [])]
+
+    numbers = _Numbering(ids, aliases)
+    link_ids, lengths = _elements(links, "i8")
+    targets = numbers.of(link_ids)
+    is_page = targets >= 0
+    kept = np.bincount(np.arange(len(ids)).repeat(lengths)[is_page], minlength=len(ids))
+    seed_numbers = np.unique(numbers.of(np.array(starts_at, np.int64)))
+    graph = LinkGraph(np.append(0, kept.cumsum()), targets[is_page], seed_numbers[seed_numbers >= 0])
+    return Web(ids, urls, hashes, noindex, graph)
+
+
+class _Numbering:
+    """From a URL's id to the number of its page, through any redirect; -1 if there is none."""
+
+    def __init__(self, sorted_ids: Integers, aliases: dict[int, int]) -> None:
+        self._keys, self._numbers = sorted_ids, np.arange(len(sorted_ids))
+        keys = np.append(sorted_ids, np.array(list(aliases), np.int64))
+        numbers = np.append(self._numbers, self.of(np.array(list(aliases.values()), np.int64)))
+        order = keys.argsort()
+        self._keys, self._numbers = keys[order], numbers[order]
+
+    def of(self, ids: Integers) -> Integers:
+        if not len(self._keys):
+            return np.full(len(ids), -1)
+        places = np.minimum(self._keys.searchsorted(ids), len(self._keys) - 1)
+        return np.where(self._keys[places] == ids, self._numbers[places], -1)
+
+
+def standing(connection: Connection) -> Standing:
+    rows = connection.execute(_SQL["relevant"], binary=True).fetchall()
+    return Standing(
+        {name: dict(zip(ids, rel_vals, strict=True)) for name, ids, rel_vals, _ in rows},
+        {name: set(members) for name, *_, members in rows},
+        set(connection.execute(_SQL["reached"], binary=True).fetchall()[0][0]),
+    )
+
+
+def rules(connection: Connection) -> Rules:
+    return Rules(*one_row(connection, _SQL["rules"]))
+
+
+def queued(connection: Connection) -> int:
+    return int(one_row(connection, _SQL["queued"])[0])

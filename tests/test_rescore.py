@@ -1,0 +1,145 @@
+"""Edits of tables and limits, applied to stored pages."""
+
+import json
+import random
+
+import pytest
+
+from crawler import InputError
+from tests.reference import publish, random_web, stored
+from tests.servers import page
+
+SITE = "http://site.example.com"
+WORDS = ["bat", "ball", "bat ball", "rink", "goal", "stump", "LBW", "ice"]
+
+
+def edit_at_random(bench, chance):
+    domains = {}
+    for name in chance.sample(["a", "b", "c"], 2) if chance.random() < 0.4 else bench.settings["domains"]:
+        path = bench.path / f"{name}.csv"
+        terms = [line.split(",")[0] for line in path.read_text().splitlines()[1:]] if path.exists() else []
+        if not terms or chance.random() < 0.4:
+            terms = chance.sample(WORDS, 4)
+            rows = "".join(f"{term},{synonym}\n" for term in terms[:2] for synonym in chance.sample(WORDS, 2))
+            (bench.path / f"{name}.syn.csv").write_text(f"term,synonym\n{rows}")
+        path.write_text("term,weight\n" + "".join(f"{term},{chance.uniform(-0.3, 1):.2f}\n" for term in terms))
+        is_classic = name == "a" or chance.random() < 0.1
+        domains[name] = {
+            "weights": f"{name}.csv",
+            "syntable": f"{name}.syn.csv",
+            "scoring": "classic" if is_classic else "balanced",
+            "limit": chance.uniform(0.2, 1.2) * (1 if is_classic else 0.2),
+            "extensions": chance.choice([[], [], ["in", "com"]]),
+        }
+    bench.settings["domains"] = domains
+    bench.set(tolerance=chance.randint(1, 2), max_depth=chance.choice([6, 100]))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rescore_and_crawl_give_what_a_fresh_crawl_would(new_bench, web, seed):
+    chance, (nodes, seeds) = random.Random(seed), random_web(300 + seed, 150)
+    texts = {
+        node.text: " ".join([node.text, *chance.choices(WORDS, k=chance.randint(0, 5))]) for node in nodes.values()
+    }
+    for node in nodes.values():
+        node.text = texts[node.text]
+    publish(nodes, web)
+    bench, requested, gained, lost = new_bench().set(seeds=seeds), [], 0, 0
+    bench.settings["domains"] = {"a": {}, "b": {}}
+    for _ in range(4):
+        edit_at_random(bench, chance)
+        (bench.path / "labels.csv").write_text(f"url,domain,excluded\n{chance.choice(list(nodes)[:20])},,yes\n")
+        before = set(bench.rows("SELECT domain, url FROM repository"))
+        web.log.clear()
+        preview = bench.project.rescore(dry_run=True, top=None)
+        assert set(bench.rows("SELECT domain, url FROM repository")) == before
+        assert bench.project.rescore(top=None) == preview
+        assert web.log == []
+        after = set(bench.rows("SELECT domain, url FROM repository"))
+        assert {(row["domain"], change["url"]) for row in preview for change in row["changes"]} == before ^ after
+        gained, lost = gained + len(after - before), lost + len(before - after)
+        assert bench.crawl().ending == "complete"
+        requested += web.requested()
+
+        fresh = new_bench()
+        for table in bench.path.glob("*.csv"):
+            (fresh.path / table.name).write_bytes(table.read_bytes())
+        fresh.settings |= {"domains": bench.settings["domains"], "crawl": bench.settings["crawl"]}
+        fresh.crawl()
+        ours, theirs = stored(bench), stored(fresh)
+        # An earlier crawl may have learnt where a redirect leads that the fresh one had no cause to request.
+        unknown = set(fresh.column("SELECT source_url FROM links JOIN urls ON url = target_url WHERE state = 'parked'"))
+        assert all(source in unknown for source, *_ in ours.pop("rpag") ^ theirs.pop("rpag"))
+        assert ours == theirs
+        for view in ["url, domain, rel_val, relevant, excluded FROM page_scores", "* FROM term_hits"]:
+            assert set(fresh.rows(f"SELECT {view}")) <= set(bench.rows(f"SELECT {view}"))
+    assert gained
+    assert lost
+    assert len(requested) == len(set(requested))
+
+
+@pytest.fixture
+def crawled(bench, web):
+    web.pages |= {
+        f"{SITE}/": page("wicket", "/spin"),
+        f"{SITE}/spin": page("googly googly", "/beyond"),
+        f"{SITE}/beyond": page("wicket beyond"),
+    }
+    bench.crawl(SITE, tolerance=0)
+    return bench
+
+
+def test_it_shows_the_pages_and_the_terms_responsible(crawled):
+    (crawled.path / "cricket.csv").write_text("term,weight\nwicket,1\ngoogly,0.4\n")
+    shown = " ".join(crawled.run("rescore", "--dry-run").stdout.split())
+    assert f"gained {SITE}/spin 0 0.8 googly +0.8" in shown
+    assert "holds 1 URL" in crawled.run("rescore").stderr
+
+    (crawled.path / "cricket.csv").write_text("term,weight\nwicket,0.1\ngoogly,0.4\n")
+    changes = json.loads(crawled.run("rescore", "--format", "json").stdout)[0]["changes"]
+    assert [(each["change"], each["cause"], each["terms"]) for each in changes] == [
+        ("lost", "relevance", {"wicket": -0.9}),
+        ("lost", "path", {}),
+    ]
+    assert crawled.column("SELECT DISTINCT version FROM page_scores") == [3]
+    assert crawled.column("SELECT weight FROM weight_versions WHERE term = 'wicket' ORDER BY version") == [1, 1, 0.1]
+
+
+def test_undo_walks_back_through_the_files_and_loses_nothing(crawled):
+    table, settings = crawled.path / "cricket.csv", crawled.path / "ontocrawl.toml"
+    first, second = table.read_bytes(), b"Term;Weight;Note\r\nwicket;1;mine\r\ngoogly;0,4;\r\n"
+    table.write_bytes(second)
+    crawled.project.rescore()
+    crawled.settings["domains"]["cricket"]["limit"] = 5
+    crawled.settings["domains"]["spin"] = crawled.settings["domains"].pop("hockey")
+    crawled.set()
+    settings.write_text("# my note\n" + settings.read_text())
+    crawled.project.rescore()
+    assert crawled.repository() == set()
+
+    table.write_text("term,weight\nbroken,")
+    assert "'rescore --restore 4' takes that back" in crawled.run("rescore", "--undo").stderr
+    assert (table.read_bytes(), crawled.repository()) == (second, set())
+    crawled.project.rescore(undo=True)
+    assert crawled.repository() == {f"{SITE}/", f"{SITE}/spin"}
+    assert [row["domain"] for row in crawled.project.check()] == ["cricket", "hockey"]
+    crawled.project.rescore(undo=True)
+    assert (table.read_bytes(), crawled.repository()) == (first, {f"{SITE}/"})
+    assert settings.read_text().startswith("# my note")
+    with pytest.raises(InputError, match="no edit to undo"):
+        crawled.project.rescore(undo=True)
+
+    with pytest.raises(InputError, match="'broken' has no weight"):
+        crawled.project.rescore(restore=4)
+    assert table.read_text() == "term,weight\nbroken,"
+    with pytest.raises(InputError, match="no version 99"):
+        crawled.project.rescore(restore=99)
+
+
+def test_labels_are_regression_tests(crawled):
+    crawled.project.label(f"{SITE}/spin", domain="cricket", relevant=False)
+    (crawled.path / "cricket.csv").write_text("term,weight\nwicket,1\ngoogly,0.4\n")
+    assert f"right to wrong: {SITE}/spin (cricket)" in crawled.run("rescore", "--strict", status=2).stderr
+    assert crawled.repository() == {f"{SITE}/"}
+    row = crawled.project.rescore()[0]
+    assert (row["labels"], row["labels_right"], row["regressions"]) == (1, 0, [f"{SITE}/spin"])
