@@ -105,7 +105,7 @@ CREATE TABLE _host (
     host text COLLATE "C" NOT NULL,
     extension text NOT NULL,
     suffix text NOT NULL,
-    crawl_delay real,  -- null until a robots.txt of this host has been read
+    crawl_delay real,  -- the longest among its origins; null until a robots.txt has been read
     ready_at timestamptz NOT NULL DEFAULT '-infinity',
     rest_reason text,  -- what set ready_at, if not the delay
     failures integer NOT NULL DEFAULT 0,  -- URLs in a row whose first attempt failed
@@ -116,16 +116,20 @@ CREATE TABLE _host (
 
 CREATE TABLE _robots (
     origin text PRIMARY KEY,
+    host_id bigint NOT NULL,
+    crawl_delay real,  -- from the last one that could be read
     body bytea,  -- null: it could not be read
     problem text,
     failures integer NOT NULL,
     max_failures integer NOT NULL,  -- after these, its URLs fail
     fetched_at timestamptz NOT NULL DEFAULT now()
 );
+CREATE INDEX ON _robots (host_id);
 
 -- What site owners have asked to have removed. It outlasts a reset.
 CREATE TABLE _forgotten (
     name text NOT NULL,  -- a URL, or a host with its subdomains
+    asked_as text NOT NULL,  -- differs for the target of a redirect
     at timestamptz NOT NULL DEFAULT now()
 );
 
@@ -359,3 +363,9 @@ CREATE TABLE _logged_member (
     domain text NOT NULL,
     PRIMARY KEY (id, domain)
 );
+
+-- Statistics would keep samples of forgotten text, and no plan needs them.
+ALTER TABLE _page ALTER title SET STATISTICS 0;
+ALTER TABLE _content ALTER text SET STATISTICS 0;
+ALTER TABLE _response ALTER message SET STATISTICS 0;
+ALTER TABLE _old_page ALTER title SET STATISTICS 0, ALTER text SET STATISTICS 0, ALTER message SET STATISTICS 0;

@@ -191,7 +191,7 @@ COMMENT ON COLUMN page_versions.fetched_at IS 'When this version was stored.';
 COMMENT ON COLUMN page_versions.replaced_at IS 'When a refresh found it changed or gone.';
 
 CREATE VIEW forgotten AS
-SELECT name, at FROM _forgotten;
+SELECT name, min(at) AS at FROM _forgotten GROUP BY name;
 
 COMMENT ON VIEW forgotten IS 'One row for each URL or host that forget has removed.';
 COMMENT ON COLUMN forgotten.name IS 'A URL, or a host with its subdomains. It is never fetched again.';

@@ -109,3 +109,9 @@ def test_a_second_crawl_says_why_it_cannot_run(bench, web):
     with pytest.raises(InputError, match="already running"):
         bench.crawl()
     assert bench.project.status().last_run.ending is None
+
+
+def test_many_redirects_to_one_login_page_cost_one_url(bench, web):
+    web.pages |= {f"{SITE}/{n}": redirect("/login", headers={"Set-Cookie": "a=b"}) for n in range(10)}
+    web.pages |= {f"{SITE}/": page("wicket", *map(str, range(10)), "/last"), f"{SITE}/last": page("wicket last")}
+    assert bench.crawl(SITE, max_pages=3, strategy="breadth-first", fetch={"per_host": 1}).pages == 2

@@ -121,6 +121,7 @@ def test_slow_and_failing_servers_get_a_bounded_number_of_tries(bench, web):
         "mute": lambda _: HANG_UP,
         "broken": reply(status=500),
         "missing": reply(status=404),
+        "odd": reply(status=407),
         "flaky": in_turn(reply(status=503), HANG_UP, page("wicket at last")),
     }
     assert crawl_cases(bench, web, cases, fetch={"timeout": 2}) == {
@@ -128,9 +129,10 @@ def test_slow_and_failing_servers_get_a_bounded_number_of_tries(bench, web):
         "mute": "failed: connection: closed by the server",
         "broken": "failed: HTTP 500",
         "missing": "failed: HTTP 404",
+        "odd": "failed: HTTP 407",
         "flaky": "fetched",
     }
-    assert [web.requested().count(f"http://{name}.example.com/") for name in cases] == [3, 3, 3, 1, 3]
+    assert [web.requested().count(f"http://{name}.example.com/") for name in cases] == [3, 3, 3, 1, 1, 3]
     first, second = web.gaps("broken.example.com")[1:]
     assert (first >= 1, second >= 4) == (True, True)
     assert bench.project.status().diagnosis.errors["HTTP 500"] == 1

@@ -136,3 +136,24 @@ def test_a_shorter_delay_takes_effect_at_once(bench, web):
     web.pages[f"{SITE}/"] = page("wicket")
     assert bench.crawl(SITE, fetch={"delay": 1000}).ending == "waiting"
     assert bench.crawl(fetch={"delay": 0}).pages == 1
+
+
+def test_the_longest_crawl_delay_among_a_hosts_origins_counts(bench, web):
+    web.pages[f"{SITE}/robots.txt"] = robots("User-agent: *\nCrawl-delay: 0.4")
+    web.pages |= {
+        f"{SITE}/": page("wicket", f"{SITE}:8080/"),
+        f"{SITE}:8080/": page("wicket", f"{SITE}/1", f"{SITE}/2"),
+    }
+    bench.crawl(SITE)
+    assert len(web.log) == 6
+    assert min(web.gaps("site.example.com")) >= 0.4
+
+
+def test_a_redirect_into_a_resting_host_waits_in_the_frontier_at_no_cost(bench, web):
+    resting = "http://resting.example.org"
+    web.pages[f"{resting}/"] = reply(status=403, headers={"Retry-After": 600})
+    bench.crawl(resting)
+    web.pages |= {f"{SITE}/": redirect(f"{resting}/a", headers={"Set-Cookie": "a=b"}), f"{SITE}/good": page("wicket")}
+    summary = bench.crawl(SITE, f"{SITE}/good", fetch={"concurrency": 1})
+    assert (summary.ending, summary.pages, bench.urls()[f"{SITE}/"]) == ("waiting", 1, "queued")
+    assert f"{resting}/a" not in web.requested()

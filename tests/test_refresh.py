@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.reference import Node, Reference, publish, random_web, stored
-from tests.servers import page, redirect, reply
+from tests.servers import in_turn, page, redirect, reply
 
 SITE = "http://site.example.com"
 DAY = 86_400
@@ -90,6 +90,25 @@ def test_a_refresh_keeps_to_robots_txt_and_the_deny_lists(bench, web):
     bench.set(deny_patterns=["/b$"]).project.crawl(refresh=True)
     assert web.requested()[3:] == [f"{SITE}/"]
     assert bench.repository() == {f"{SITE}/", f"{SITE}/b"}
+
+
+def test_what_a_refresh_tries_again(bench, web):
+    web.pages |= {
+        f"{SITE}/robots.txt": in_turn(reply("User-agent: *\nDisallow: /banned"), reply("")),
+        f"{SITE}/": page("wicket", "/banned", "/fickle", "/loop"),
+        f"{SITE}/banned": page("wicket banned"),
+        f"{SITE}/fickle": in_turn(
+            page("wicket 1"), reply("<a/>", headers={"Content-Type": "text/xml"}), page("wicket 2")
+        ),
+        f"{SITE}/loop": in_turn(redirect("/loop"), page("wicket loop")),
+    }
+    bench.crawl(SITE)
+    bench.project.sql("UPDATE _robots SET fetched_at = fetched_at - interval '1 day'", write=True)
+    bench.set(deny_patterns=["loop"]).project.crawl(refresh=True)
+    assert bench.repository() == {f"{SITE}/", f"{SITE}/banned"}
+    bench.project.crawl(refresh_all=True)
+    assert f"{SITE}/fickle" in bench.repository()
+    assert web.requested().count(f"{SITE}/loop") == 1
 
 
 @pytest.mark.parametrize("seed", range(200, 203))

@@ -7,7 +7,7 @@ from crawler import InputError
 from crawler.core.settings import RenderSettings
 from crawler.web.browser import find_browser
 from tests.projects import is_gone, wait_until
-from tests.servers import Web, page, redirect, reply
+from tests.servers import Web, in_turn, page, redirect, reply
 
 SITE = "http://site.example.com"
 
@@ -90,6 +90,17 @@ def test_a_script_that_moves_is_a_link_and_one_that_spins_costs_only_its_page(be
     assert bench.crawl(SITE, f"{SITE}/spin", render={"empty_pages": True, "timeout": 10}).ending == "complete"
     assert bench.repository() == {f"{SITE}/there", f"{SITE}/spin"}
     assert bench.urls()[f"{SITE}/spin"] == "fetched: not rendered: its scripts were still busy after 10 s"
+
+
+def test_a_stored_shell_is_rendered_by_a_refresh_and_a_failed_request_is_tried_again(bench, web):
+    def shell(request):
+        code = "<script>fetch('/data').then(answer => answer.text()).then(text => document.body.append(text))</script>"
+        return reply(status=304) if "if-none-match" in request.headers else page(code, headers={"ETag": '"1"'})
+
+    web.pages |= {f"{SITE}/": shell, f"{SITE}/data": in_turn(reply(status=500), reply("wicket"))}
+    bench.crawl(SITE)
+    bench.set(render={"empty_pages": True}).project.crawl(refresh=True)
+    assert bench.repository() == {f"{SITE}/"}
 
 
 def test_no_browser_outlives_a_killed_crawl(bench, web):

@@ -59,6 +59,15 @@ def test_forget_removes_every_trace_of_the_text_and_nothing_brings_it_back(crawl
     assert {f"{OWNER}/", f"{SITE}/beyond"} <= crawled.repository()
 
 
+def test_forget_spares_the_page_that_a_removed_one_now_redirects_to_and_names_copies(crawled, web):
+    web.pages |= {f"{OWNER}/": redirect(f"{SITE}/"), "http://landowner.example.org/": web.pages[f"{SITE}/mine"]}
+    crawled.project.crawl(refresh=True)
+    assert crawled.project.forget(f"{OWNER}/") == [{"target": f"{OWNER}/", "pages_deleted": 0}]
+    assert "too: http://landowner.example.org/" in crawled.run("forget", f"{SITE}/old").stderr
+    crawled.project.forget(f"{SITE}/old", undo=True)
+    assert crawled.column("SELECT name FROM forgotten") == [f"{OWNER}/"]
+
+
 @pytest.mark.parametrize(("target", "problem"), [("org", "many sites"), ("co.uk", "many sites"), ("a b", "neither")])
 def test_forget_refuses_a_slip_and_deletes_nothing(bench, target, problem):
     with pytest.raises(InputError, match=problem):

@@ -101,7 +101,7 @@ class Curating(ProjectBase):
             return labelling.listing(connection, [each for each in labels if name in ("", each.domain)], None)
 
     def calibrate(self, domain: str | None = None, *, apply: str | None = None, borderline: int = 10) -> Calibration:
-        """Propose a limit and weights from the labels. `apply` writes the proposal "limit" or "weights" to the files."""
+        """Propose a limit and weights from the labels. `apply`, "limit" or "weights", writes one to the files."""
         from crawler.core.settings_editor import editing_settings
         from crawler.core.table_edits import add_rows
         from crawler.curation.calibration import calibrate

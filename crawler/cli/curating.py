@@ -105,7 +105,5 @@ def tolerance(
     print_rows(rows, form)
     if form is Format.TABLE:
         best = next(row for row in rows if row["recommended"])
-        effort = best["fetched"] / rows[-1]["fetched"]
-        say(
-            f"\nRecommended: tolerance = {best['tolerance']}. It finds {best['share_found']:.0%} of the pages for {effort:.0%} of the fetches."
-        )
+        gain = f"{best['share_found']:.0%} of the pages for {best['fetched'] / rows[-1]['fetched']:.0%} of the fetches"
+        say(f"\nRecommended: tolerance = {best['tolerance']}. It finds {gain}.")

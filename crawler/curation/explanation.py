@@ -61,7 +61,8 @@ def _verdict(connection: Connection, known: lookup.KnownUrl, domains: list[Domai
     if any(each.relevant for each in domains):
         return "It is relevant, but left out of the repository."
     level, tolerance = (known.parent_level or 0) + 1, stored.rules(connection).tolerance
-    return f"It is relevant to no domain. Its level, {level}, is {'within' if level <= tolerance else 'beyond'} the tolerance of {tolerance}."
+    side = "within" if level <= tolerance else "beyond"
+    return f"It is relevant to no domain. Its level, {level}, is {side} the tolerance of {tolerance}."
 
 
 def _why_no_page(connection: Connection, known: lookup.KnownUrl, state: str) -> str:

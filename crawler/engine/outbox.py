@@ -6,11 +6,19 @@ import time
 from collections import deque
 from collections.abc import Collection, Mapping
 
-from crawler.store.batch import Batch, TurnNews
+from crawler.store.batch import Batch, Loan, TurnNews
 
 # A server has surely seen a request once it answers. If it is slow to, this long after sending will do.
 _ARRIVAL_MARGIN = 0.05
 _LONGEST_BORROW_WAIT = 60.0
+
+
+class HostRestingError(Exception):
+    """A visit needs a host that must be left alone for a long while."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__("a host that it needs is resting")
+        self.seconds = seconds
 
 
 class Outbox:
@@ -47,20 +55,22 @@ class Outbox:
             await asyncio.wait([promise], timeout=_LONGEST_BORROW_WAIT)
             return promise.result() if promise.done() else None
         except asyncio.CancelledError:
-            if promise.done():
+            if promise.done() and not promise.exception():
                 promise.result().end()
             raise
         finally:
             if not promise.done():
                 self._withdraw(host, promise)
 
-    def lend(self, delays: Mapping[str, float]) -> None:
-        for host, delay in delays.items():
-            turn = Turn(self, host, delay)
-            if host in self._borrowers:
-                self._withdraw(host, self._borrowers[host][0]).set_result(turn)
+    def lend(self, loans: Mapping[str, Loan]) -> None:
+        for host, (delay, rest) in loans.items():
+            if rest is not None:
+                for promise in self._borrowers.pop(host, ()):
+                    promise.set_exception(HostRestingError(rest))
+            elif host in self._borrowers:
+                self._withdraw(host, self._borrowers[host][0]).set_result(Turn(self, host, delay))
             else:
-                turn.end()
+                Turn(self, host, delay).end()
 
     def _withdraw(self, host: str, promise: "asyncio.Future[Turn]") -> "asyncio.Future[Turn]":
         self._borrowers[host].remove(promise)

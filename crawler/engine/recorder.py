@@ -10,6 +10,7 @@ from crawler.core.records import Document, Link
 from crawler.core.scope import Scope
 from crawler.core.urls import host_of, key_of
 from crawler.engine.outbox import Outbox
+from crawler.engine.renderer import is_script_shell
 from crawler.engine.requester import MAX_ATTEMPTS, backoff
 from crawler.scoring.scorer import Scorer
 from crawler.store import batch
@@ -37,8 +38,8 @@ class Recorder:
     ) -> None:
         url, pattern = response.url, traps.pattern_of(response.url, document)
         row = batch.page_row(url, document, content_type, pattern, fingerprint(document))
-        # What scripts make of a page can change while its validators do not.
-        validators = (None, None) if remark else response.validators
+        # What scripts make of a page, or will once rendering is on, can change while its validators do not.
+        validators = (None, None) if remark or is_script_shell(response, document) else response.validators
         outcome = Outcome(url, "fetched", remark, response.status, True, batch.page_digest(row), *validators)
         if self._is_unchanged(job, outcome):
             self._settle(job, outcome)
@@ -90,8 +91,8 @@ class Recorder:
         else:
             self._outbox.batch.given_back.append(GivenBack(job.url, backoff(job.attempts + 1), reason, status))
 
-    def give_back(self, job: Job) -> None:
-        self._outbox.batch.given_back.append(GivenBack(job.url))
+    def give_back(self, job: Job, wait: float = 0.0) -> None:
+        self._outbox.batch.given_back.append(GivenBack(job.url, wait))
 
     def _is_unchanged(self, job: Job, outcome: Outcome) -> bool:
         return job.is_revisit and (outcome.url, outcome.digest) == (job.url, job.digest)

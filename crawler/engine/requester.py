@@ -73,7 +73,7 @@ class Requester:
         if not response.is_worth_retrying:
             news = self._outbox.news_of(host)
             news.has_answered, news.failures = True, 0
-        elif response.retry_after:
+        if response.status >= 400 and response.retry_after:
             self._outbox.rest(host, response.retry_after, f"HTTP {response.status} with Retry-After")
         elif response.status in (429, 503):
             self._outbox.rest(host, backoff(1), f"HTTP {response.status}")
@@ -123,7 +123,6 @@ class Requester:
         finally:
             self._downloading.remove(origin)
         rules = robots.Robots(body)
-        self._outbox.batch.robots[origin] = RobotsFile(body)
-        self._outbox.news_of(host_of(origin)).crawl_delay = rules.crawl_delay
+        self._outbox.batch.robots[origin] = RobotsFile(body, crawl_delay=rules.crawl_delay)
         self._outbox.rest(host_of(origin), rules.crawl_delay)
         return _Cached(rules, time.monotonic() + _DAY)

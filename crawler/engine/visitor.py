@@ -9,9 +9,9 @@ from crawler.core import urls
 from crawler.core.errors import OntocrawlError
 from crawler.core.records import Document, Link
 from crawler.core.scope import Scope
-from crawler.engine.outbox import Outbox, Turn
+from crawler.engine.outbox import HostRestingError, Outbox, Turn
 from crawler.engine.recorder import Recorder
-from crawler.engine.renderer import Renderer
+from crawler.engine.renderer import Renderer, is_nearly_empty
 from crawler.engine.requester import MAX_ATTEMPTS, Requester, RobotsUnreadableError
 from crawler.engine.watchdog import Watchdog
 from crawler.store.batch import Job
@@ -51,8 +51,8 @@ class Visitor:
         """Settles the job or gives it back. Only a fault of the proxy, the browser or the database is raised."""
         record = self._record
         try:
-            if job.is_revisit and (refusal := self._scope.refusal(job.url, job.depth)):
-                record.no_page(job, job.url, "out_of_scope", refusal)
+            if refusal := self._scope.refusal(job.url, job.depth):
+                record.no_page(job, job.url, "out_of_scope", refusal, tried=False)
             elif trap := self._trap(job):
                 record.no_page(job, job.url, "trapped", f"trap: {trap}", tried=False)
             else:
@@ -63,6 +63,8 @@ class Visitor:
             else:
                 self._outbox.rest(urls.host_of(job.url), _ROBOTS_PATIENCE)
                 record.give_back(job)
+        except HostRestingError as error:
+            record.give_back(job, error.seconds)
         except PrivateAddressError as error:
             record.no_page(job, job.url, "out_of_scope", str(error), tried=False)
         except FinalFetchError as error:
@@ -87,7 +89,9 @@ class Visitor:
         elif turn.has_ended:  # robots.txt used it
             self._record.give_back(job)
         else:
-            conditions = {"If-None-Match": job.etag, "If-Modified-Since": job.last_modified} if job.is_revisit else {}
+            conditions = {}
+            if job.is_revisit and not self._renderer.always_wants(job.url):
+                conditions = {"If-None-Match": job.etag, "If-Modified-Since": job.last_modified}
             response = await self._get(job, job.url, turn, {name: value for name, value in conditions.items() if value})
             if response.status == 304 and job.is_revisit:
                 self._record.not_modified(job, response)
@@ -178,17 +182,18 @@ class Visitor:
 
     async def _render(self, job: Job, response: Response, plain: Document, kind: str) -> None:
         try:
-            rendered = await self._renderer.render(response, job.depth)
+            rendered, faults = await self._renderer.render(response, job.depth)
         except RenderError as error:
-            if isinstance(error, BrowserCrashError) and job.attempts + 1 < MAX_ATTEMPTS:
-                raise FetchError(f"not rendered: {error}") from None
-            if job.last_state == "fetched":
-                raise FinalFetchError(f"not rendered: {error}") from None
+            remark = _make_do(job, f"not rendered: {error}", may_pass=isinstance(error, BrowserCrashError))
             with self._watchdog.reading(job.url):
-                self._record.page(job, response, plain, kind, f"not rendered: {error}")
+                self._record.page(job, response, plain, kind, remark)
             return
         with self._watchdog.reading(job.url):
-            document = read_html(rendered.markup, response.url)
+            document, remark = read_html(rendered.markup, response.url), "rendered"
+            # Another site's fault is mostly a dead tracker's, and counts only if it shows.
+            others = next(iter(faults.values()), None) if is_nearly_empty(document) else None
+            if fault := faults.get(urls.host_of(response.url), others):
+                remark = _make_do(job, f"partly rendered: {fault}", may_pass=True)
             document = replace(
                 document,
                 links=document.links + [Link(url, 0, 0) for url in rendered.moves],
@@ -196,7 +201,16 @@ class Visitor:
                 noindex=document.noindex or plain.noindex,
                 nofollow=document.nofollow or plain.nofollow,
             )
-            self._record.page(job, response, document, kind, "rendered")
+            self._record.page(job, response, document, kind, remark)
+
+
+def _make_do(job: Job, problem: str, *, may_pass: bool) -> str:
+    """Returns the problem as a remark, unless another try or the stored page is better than what there is."""
+    if may_pass and job.attempts + 1 < MAX_ATTEMPTS:
+        raise FetchError(problem)
+    if job.last_state == "fetched":
+        raise FinalFetchError(problem)
+    return problem
 
 
 def _is_wanted(job: Job, url: str, content_type: str) -> bool:

@@ -56,6 +56,13 @@ class Revisit(NamedTuple):
     last_modified: str | None = None
 
 
+class Loan(NamedTuple):
+    """A host's answer to a request for a turn."""
+
+    delay: float
+    rest: float | None  # if it gives none, the seconds for which it rests
+
+
 class Redirect(NamedTuple):
     url: str
     target: str
@@ -84,6 +91,7 @@ class RobotsFile(NamedTuple):
     problem: str | None = None
     failures: int = 0
     max_failures: int = 3
+    crawl_delay: float | None = None
 
     @property
     def is_given_up(self) -> bool:
@@ -98,7 +106,6 @@ class TurnNews:
     ended: int = 0
     rest_until: float = 0.0  # on the monotonic clock
     rest_reason: str | None = None
-    crawl_delay: float | None = None
     has_answered: bool = False
     failures: int = 0  # URLs whose first attempt failed since the last good answer
 

@@ -10,7 +10,7 @@ import psycopg
 
 from crawler.core.urls import classify_host, host_of, key_of
 from crawler.store import queries
-from crawler.store.batch import Batch, Job, RobotsFile
+from crawler.store.batch import Batch, Job, Loan, RobotsFile
 from crawler.store.database import Address, translated_errors
 from crawler.web.responses import MAX_REDIRECTS
 
@@ -25,7 +25,7 @@ class LeaseLapsedError(Exception):
 
 class Grant(NamedTuple):
     jobs: list[Job]
-    borrowed: dict[str, float]  # the delay of each host that lent a turn
+    borrowed: dict[str, Loan]  # by host
 
 
 @contextlib.asynccontextmanager
@@ -101,17 +101,17 @@ class Channel:
         for name in calls:
             results[name] = await cursor.fetchall()
             cursor.nextset()
-        delays = dict(results.get("borrow_turns", []))
+        loans = {host: Loan(*loan) for host, *loan in results.get("borrow_turns", [])}
         return Grant(
             [Job(*row) for row in results.get("lease", [])],
-            {host: delays[key_of(host)] for host in wanted_hosts if key_of(host) in delays},
+            {host: loans[key_of(host)] for host in wanted_hosts if key_of(host) in loans},
         )
 
     def _commit_calls(self, batch: Batch, wanted_hosts: Collection[str]) -> dict[str, list[Any]]:
         """The SQL functions to call, in order, with their arguments."""
         targets = [redirect.target for redirect in batch.redirects]
         link_hosts = list(map(host_of, batch.links))
-        hosts = {*link_hosts, *map(host_of, [*targets, *batch.outcomes]), *wanted_hosts}
+        hosts = {*link_hosts, *map(host_of, [*targets, *batch.outcomes, *batch.robots]), *wanted_hosts}
         now = time.monotonic()
         calls: dict[str, list[Any]] = {"check_in": [self._worker]}
 
@@ -120,7 +120,7 @@ class Channel:
                 calls[name] = [*before, *queries.columns(rows), *after]
 
         call("add_hosts", [(key_of(host), host, *classify_host(host)) for host in hosts])
-        call("save_robots", [(origin, *file) for origin, file in batch.robots.items()])
+        call("save_robots", [(origin, _host_key(origin), *file) for origin, file in batch.robots.items()])
         call("revisit", [(key_of(url), *rest) for url, *rest in batch.revisits], [self._worker])
         call(
             "settle",
@@ -150,7 +150,7 @@ class Channel:
             [
                 (
                     *(key_of(host), news.has_started, news.ended, max(0.0, news.rest_until - now), news.rest_reason),
-                    *(news.crawl_delay, news.has_answered, news.failures),
+                    *(news.has_answered, news.failures),
                 )
                 for host, news in batch.turns.items()
             ],

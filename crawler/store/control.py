@@ -16,6 +16,7 @@ from crawler.scoring.routing import Share
 from crawler.store import queries
 from crawler.store.database import Connection, Database, one_row, translated_errors
 from crawler.store.labels import resolve_labels
+from crawler.web.robots import DISALLOWED
 
 _SQL = queries.named("control")
 _SCOPE_BATCH = 10_000
@@ -119,6 +120,8 @@ class Control:
     def queue_revisits(self, *, everything: bool) -> None:
         self.connection.execute(_SQL["queue_revisits"], [everything])
         self._reopen("failed", "redirect loop")  # no one member of a loop would show that it has been mended
+        self._reopen("skipped", DISALLOWED)
+        self.connection.execute(_SQL["count_tried"])
 
     def tidy_up(self) -> None:
         """After workers have stopped: settle the paths, and note in the history what has entered and left."""

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import socket
+import time
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from types import SimpleNamespace
@@ -19,6 +20,7 @@ from crawler.web.proxies import Proxies, proxy_problem
 from crawler.web.responses import Response
 
 AGENT = "ontocrawl"
+_PROXY_TRUST_SECONDS = 60  # a 407 so soon after another answer is the site's own
 _MAX_HEADER_BYTES = 256 * 1024
 
 
@@ -68,6 +70,7 @@ class Client:
     ) -> None:
         self._settings = settings
         self._proxies = Proxies(settings.proxy)
+        self._proxy_trusted_until = 0.0
         guard = _GuardedResolver(may_be_private, resolver or aiohttp.ThreadedResolver())
         # The proxy may well have a private address, and it is the proxy that resolves the sites' names.
         self._direct, self._proxied = self._session(guard), self._session(aiohttp.ThreadedResolver())
@@ -123,7 +126,9 @@ class Client:
                     trace_request_ctx={"on_sent": on_sent},
                 ) as answer,
             ):
-                if proxy and answer.status == 407 and url.startswith("http:"):
+                if answer.status != 407:
+                    self._proxy_trusted_until = time.monotonic() + _PROXY_TRUST_SECONDS
+                elif proxy and url.startswith("http:") and time.monotonic() > self._proxy_trusted_until:
                     raise ProxyError(proxy_problem(proxy, "it wants a valid login"))
                 is_wanted = 200 <= answer.status < 300 and wants_body(answer.headers.get("Content-Type", ""))
                 body = await _read(answer, limit, may_cut) if is_wanted else b""

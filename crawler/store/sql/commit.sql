@@ -26,14 +26,18 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION pg_temp.save_robots(
-    origins text[], bodies bytea[], problems text[], failure_counts integer[], most integer[]
+    origins text[], host_ids bigint[], bodies bytea[], problems text[], failure_counts integer[], most integer[],
+    crawl_delays real[]
 ) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO _robots (origin, body, problem, failures, max_failures)
-    SELECT * FROM unnest(origins, bodies, problems, failure_counts, most)
+    INSERT INTO _robots (origin, host_id, body, problem, failures, max_failures, crawl_delay)
+    SELECT * FROM unnest(origins, host_ids, bodies, problems, failure_counts, most, crawl_delays)
     ON CONFLICT (origin) DO UPDATE
     SET body = excluded.body, problem = excluded.problem, failures = excluded.failures,
-        max_failures = excluded.max_failures, fetched_at = now();
+        max_failures = excluded.max_failures, crawl_delay = coalesce(excluded.crawl_delay, _robots.crawl_delay),
+        fetched_at = now();
+    UPDATE _host h SET crawl_delay = (SELECT max(r.crawl_delay) FROM _robots r WHERE r.host_id = h.id)
+    WHERE h.id = ANY (host_ids);
 END $$;
 
 -- Closes URLs. A stored page is never overwritten: only revisit() opens it again.
@@ -48,6 +52,7 @@ DECLARE
 BEGIN
     WITH closed AS (DELETE FROM _frontier WHERE id = ANY (ids) RETURNING worker_id, attempts, is_revisit)
     SELECT count(*) INTO reserved FROM closed WHERE (worker_id IS NOT NULL OR attempts > 0) AND NOT is_revisit;
+    reserved := reserved + (SELECT count(*) FROM _url WHERE id = ANY (ids) AND tried AND state <> 'fetched');
 
     WITH written AS (
         INSERT INTO _url (id, url, host_id, state, reason, http_status, tried, digest, etag, last_modified, checked_at)

@@ -70,6 +70,9 @@ WITH reopened AS (
     UPDATE _url u SET state = 'open', reason = NULL, http_status = NULL, tried = false
     WHERE state = %(state)s AND (%(reason)s::text IS NULL OR reason = %(reason)s)
         AND (NOT %(only_seeds)s OR EXISTS (SELECT FROM _path t WHERE t.id = u.id AND t.depth = 0))
+        AND (state <> 'skipped' OR NOT EXISTS (  -- a ban can be lifted only by a new robots.txt
+            SELECT FROM _robots r WHERE r.host_id = u.host_id AND r.fetched_at > now() - interval '1 day'
+        ))
     RETURNING id, host_id
 )
 INSERT INTO _frontier (id, host_id, urgency, parked)
@@ -85,7 +88,7 @@ FROM _url u
 JOIN _path t ON t.id = coalesce(u.final_id, u.id)
 CROSS JOIN _crawl rules
 CROSS JOIN LATERAL (SELECT min(domain_id) AS domain_id FROM _relevant WHERE id = u.id) r
-WHERE (u.state IN ('fetched', 'listed', 'redirected') OR (u.state IN ('failed', 'skipped') AND u.revisit_seconds IS NOT NULL))
+WHERE (u.state IN ('fetched', 'listed', 'redirected') OR (u.state IN ('failed', 'skipped', 'unread') AND u.revisit_seconds IS NOT NULL))
     AND (%s OR u.revisit_seconds IS NULL OR u.checked_at + least(u.revisit_seconds, rules.max_interval) * interval '1 second' <= now())
 ORDER BY u.checked_at
 ON CONFLICT DO NOTHING;

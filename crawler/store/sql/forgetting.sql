@@ -1,5 +1,15 @@
 -- name: remember
-INSERT INTO _forgotten (name) SELECT unnest(%s::text[]) EXCEPT SELECT name FROM _forgotten;
+INSERT INTO _forgotten (name, asked_as)
+SELECT name, coalesce(%s, name) FROM unnest(%s::text[]) name EXCEPT SELECT name, asked_as FROM _forgotten;
+
+-- name: was_a_page
+SELECT EXISTS (SELECT FROM _event WHERE id = %s AND event = 'gone');
+
+-- name: copies
+SELECT DISTINCT copy.url
+FROM pg_temp.marked JOIN _page p USING (id) JOIN _page copy USING (content_hash)
+WHERE copy.id NOT IN (SELECT id FROM pg_temp.marked) AND (SELECT text <> '' FROM _content c WHERE c.id = p.id)
+ORDER BY 1;
 
 -- name: reachable_pages
 SELECT count(*) FROM _page JOIN _path USING (id);

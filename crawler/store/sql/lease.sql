@@ -24,7 +24,7 @@ END $$;
 -- Once ten URLs in a row have failed there, the rest doubles with every second one more, up to an hour.
 CREATE OR REPLACE FUNCTION pg_temp.report_turns(
     worker integer, ids bigint[], have_started boolean[], ended integer[], rests real[], rest_reasons text[],
-    crawl_delays real[], have_answered boolean[], failure_counts integer[]
+    have_answered boolean[], failure_counts integer[]
 ) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE _host h
@@ -33,12 +33,11 @@ BEGIN
         starting_worker = CASE WHEN news.has_started THEN nullif(h.starting_worker, worker) ELSE h.starting_worker END,
         ready_at = greatest(h.ready_at, news.ready_at),
         rest_reason = CASE WHEN news.ready_at > h.ready_at THEN news.rest_reason ELSE h.rest_reason END,
-        crawl_delay = coalesce(news.crawl_delay, h.crawl_delay),
         failures = news.failures + CASE WHEN news.has_answered THEN 0 ELSE h.failures END
     FROM (
         SELECT *, clock_timestamp() + rest * interval '1 second' AS ready_at
-        FROM unnest(ids, have_started, ended, rests, rest_reasons, crawl_delays, have_answered, failure_counts)
-            n (id, has_started, ended, rest, rest_reason, crawl_delay, has_answered, failures)
+        FROM unnest(ids, have_started, ended, rests, rest_reasons, have_answered, failure_counts)
+            n (id, has_started, ended, rest, rest_reason, has_answered, failures)
     ) news
     WHERE h.id = news.id AND h.id = ANY (ids);
 
@@ -51,8 +50,9 @@ BEGIN
 END $$;
 
 -- Turns without a URL, for requests that continue a visit. A host that is not ready is held back from lease().
+-- One that has asked for a long rest gives no turn, but the seconds left of it.
 CREATE OR REPLACE FUNCTION pg_temp.borrow_turns(worker integer, wanted bigint[])
-RETURNS TABLE (host_id bigint, delay double precision) LANGUAGE plpgsql AS $$
+RETURNS TABLE (host_id bigint, delay double precision, rest double precision) LANGUAGE plpgsql AS $$
 DECLARE
     rules _crawl := (SELECT c FROM _crawl c);
     granted bigint[] := ARRAY(
@@ -64,7 +64,12 @@ BEGIN
     UPDATE _host h
     SET wanted_until = CASE WHEN h.id = ANY (granted) THEN '-infinity' ELSE clock_timestamp() + interval '1 second' END
     WHERE h.id = ANY (wanted);
-    RETURN QUERY SELECT h.id, greatest(rules.delay, h.crawl_delay) FROM _host h WHERE h.id = ANY (granted);
+    RETURN QUERY
+    SELECT h.id, greatest(rules.delay, h.crawl_delay),
+        CASE WHEN h.id <> ALL (granted) THEN extract(epoch FROM h.ready_at - clock_timestamp())::float8 END
+    FROM _host h
+    WHERE h.id = ANY (wanted)
+        AND (h.id = ANY (granted) OR (h.rest_reason IS NOT NULL AND h.ready_at > clock_timestamp() + interval '5 seconds'));
 END $$;
 
 -- Leases the best URLs of one share among the ready hosts. The best n URLs lie in the n best queues.

@@ -58,8 +58,7 @@ BEGIN
     WHERE id = (SELECT run_id FROM _worker WHERE id = worker);
     IF changed_ids <> '{}' THEN
         PERFORM pg_temp.cut_redirects(changed_ids);
-        UPDATE _crawl
-        SET has_stale_paths = true, tried = tried - (SELECT count(*) FROM _url u WHERE u.id = ANY (changed_ids) AND u.tried);
+        UPDATE _crawl SET has_stale_paths = true;
     END IF;
 
     UPDATE _url u SET reason = 'refresh failed: ' || v.failure
