@@ -25,8 +25,9 @@ class Commonness:
         def known(frequencies: Mapping[str, float]) -> int:
             return sum(frequencies.get(word, 0.0) >= _WELL_KNOWN for word in words)
 
-        code = "en"
-        if known(_frequencies(code, "best")) < 0.6 * len(words):
+        code, english = "en", _frequencies("en", "best")
+        is_jargon = sum(word in english for word in words) >= 0.85 * len(words)  # English, but rare
+        if known(english) < (0.5 if is_jargon else 0.6) * len(words):
             code = max(_LANGUAGES, key=lambda each: known(_frequencies(each, "small")))
         self.language = _LANGUAGES[code]
         self._frequencies = _frequencies(code, "best")

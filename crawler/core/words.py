@@ -4,6 +4,7 @@ Folded text is a run of tokens, each behind one separator character. A token is 
 singular) or one punctuation mark. The separator is a space, or records that the word was written in capitals.
 """
 
+import functools
 import itertools
 import unicodedata
 from dataclasses import dataclass
@@ -117,6 +118,7 @@ class TermPattern:
         return self.capitals[0] if self.capitals else self.spellings[0][:-1]
 
 
+@functools.lru_cache(maxsize=1 << 15)  # compiling asks several times about each name
 def term_pattern(term: str, *, case_counts: bool = True) -> TermPattern | None:
     """None if the term has no word or symbol in it."""
     tokens = [token for chunk in term.split() for token in _tokens(chunk)]

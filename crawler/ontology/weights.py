@@ -37,7 +37,7 @@ class Weigher:
     def weigh(self, name: str, concept: Concept | None, *, is_subject: bool = False) -> tuple[float, str]:
         """A weight from 0 to 1, and the reason for it."""
         zipf = math.log10(max(self._ordinary.frequency(name, _PHRASE_RARITY), 1e-9) * 1e9)
-        if (pattern := term_pattern(name)) and pattern.capitals and len(name) > 1:
+        if (pattern := term_pattern(name, case_counts=True)) and pattern.capitals and len(name) > 1:
             zipf = min(zipf, _COMMONEST_ACRONYM)
         alone = _rarity(zipf)
         word = "rare" if alone > 0.85 else "uncommon" if alone > 0.55 else "common" if alone > 0.25 else "everyday"
