@@ -96,6 +96,9 @@ def _plain_obo(text: str) -> str:
             old_scope, tag, value, scope = quoted.groups()
             scope = "" if tag == "def" else f" {scope or (old_scope or 'related').upper()}"
             lines.append(f"{tag}: {value}{scope} []")
+        elif line.startswith("comment:"):  # it stands in for a missing definition
+            remark = re.sub(r'[{}!"\\]', " ", line.removeprefix("comment:")).strip()
+            lines.append(f"comment: {remark}" if remark else "")
         else:
             lines.append(line if _OBO_TAGS.match(line) or not re.match(r"[\w-]+:|[!#]", line) else "")
     return "\n".join(lines) + "\n"
