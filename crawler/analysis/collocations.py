@@ -23,16 +23,17 @@ _FUNCTION_WORDS = """
     because been before being below between both but by can could did do does during each either etc even ever every
     few for from had has have having he her here him his how however i if in include included includes including into
     is it its itself just known less like made many may me might more most much must my neither no nor not now of off
-    often on once only onto or other our own per rather same several shall she should since so some sometimes still
-    such than that the their them then there these they this those though through thus to too two under until upon us
-    used using usually very via was we were what when where whether which while who whom whose why will with within
-    without would yet you your
+    often on once only onto or other our own per rather same second several shall she should since so some sometimes
+    still such than that the their them then there these they third this those though three through thus to too two
+    under until upon us used using usually very via was we were what when where whether which while who whom whose why
+    will with within without would yet you your
 """
 _LINKING_WORDS = ("of", "and", "de")  # may stand inside a phrase: bird of prey
 
 _LONGEST = 3
 _LONGEST_UNSPACED = 4
 _LEAST_LIKELIHOOD_RATIO = 10.83  # chance would give this once in a thousand
+_FEWEST_OCCURRENCES = 4  # of a phrase; any two words meet once or twice
 _LEAST_COHESION = 0.1  # the share of its rarer part's occurrences that lie in the phrase
 _MOSTLY = 0.75
 
@@ -40,7 +41,7 @@ _Key = tuple[str, ...]
 
 
 def recurring_terms(texts: Sequence[str], is_function_word: Callable[[str], bool], limit: int) -> list[str]:
-    """Words and phrases in their usual spelling, those in most texts first. Each occurs twice, in two texts if it can."""
+    """The words and phrases that two texts share, or one alone repeats, as usually spelt. The widest spread first."""
     key_of = functools.cache(_key)
     tokens = [_TOKEN.findall(text) for text in texts]
     keys = [list(map(key_of, each)) for each in tokens]
@@ -66,6 +67,7 @@ def recurring_terms(texts: Sequence[str], is_function_word: Callable[[str], bool
     }
     # "Lanka" says nothing that "Sri Lanka" does not.
     kept -= {part for key in kept for part in _parts(key) if counts[key] >= _MOSTLY * counts[part]}
+    kept -= {part for key in kept for part in _parts(key) if len(part) > 1 and counts[key] > counts[part] / 2}
 
     spellings: dict[_Key, Counter[str]] = {
         key: Counter() for key in sorted(kept, key=lambda key: (-holders[key], -counts[key], key))[:limit]
@@ -96,7 +98,8 @@ def _runs(keys: list[str], edges: set[str]) -> Iterator[tuple[int, _Key]]:
 
 def _coheres(key: _Key, counts: Counter[_Key], total: int) -> bool:
     """Whether the phrase is a collocation wherever it is cut in two."""
-    count = counts[key]
+    if (count := counts[key]) < _FEWEST_OCCURRENCES:
+        return False
     for cut in range(1, len(key)):
         left, right = (
             counts[tuple(word for word in half if word not in _LINKING_WORDS)] or counts[half]

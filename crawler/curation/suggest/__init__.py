@@ -1,0 +1,1 @@
+"""`suggest`: terms that a domain lacks, and terms that do it harm."""
