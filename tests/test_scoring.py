@@ -5,9 +5,11 @@ import statistics
 from dataclasses import replace
 
 import pytest
+import wordfreq
 
 from benchmarks import ontology_f1, scoring_f1
 from crawler import Project
+from crawler.core import commonness
 from crawler.core.records import Document, Domain, Synonym, Tables, Term
 from crawler.scoring import balanced
 from crawler.scoring.routing import Share, plan_shares
@@ -192,3 +194,8 @@ def test_shares_are_even_unless_set():
         Share(1, None, 0),
         Share(0, "in", 3),
     ]
+
+
+@pytest.mark.parametrize(("language", "size"), [("en", "best"), ("ta", "best"), ("de", "small")])
+def test_frequencies_are_those_that_wordfreq_gives(language, size):
+    assert commonness._frequencies(language, size) == wordfreq.get_frequency_dict(language, size)

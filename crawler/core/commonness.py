@@ -1,8 +1,15 @@
 """How often a term turns up in ordinary language."""
 
+import functools
+import gzip
+import importlib.util
+import itertools
 import math
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import msgpack
 
 from crawler.core import plurals
 
@@ -52,8 +59,14 @@ def _words(term: str) -> list[str]:
     return re.findall(r"[^\s-]+", term.casefold().replace("’", "'"))
 
 
+@functools.cache
 def _frequencies(language: str, size: str) -> Mapping[str, float]:
-    import wordfreq  # slow to load, and workers never need it
-
-    frequencies: Mapping[str, float] = wordfreq.get_frequency_dict(language, size)
+    """Read from the files of the pinned wordfreq, since importing it would add a second to most commands."""
+    package = importlib.util.find_spec("wordfreq")
+    folder = Path((package and package.origin) or "").with_name("data")
+    large, small = (folder / f"{each}_{language}.msgpack.gz" for each in ("large", "small"))
+    _, *bands = msgpack.unpackb(gzip.decompress((large if size == "best" and large.exists() else small).read_bytes()))
+    frequencies: dict[str, float] = {}
+    for centibels, words in enumerate(bands):
+        frequencies.update(zip(words, itertools.repeat(10 ** (-centibels / 100))))
     return frequencies

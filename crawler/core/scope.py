@@ -11,6 +11,7 @@ from crawler.core import urls
 from crawler.core.settings import CrawlSettings
 
 PRIVATE_ADDRESS = "private address; see allow_private"
+DISALLOWED = "disallowed by robots.txt"
 FORGOTTEN = "forgotten"
 
 _PRIVATE_ENDINGS = (".localhost", ".localdomain", ".local", ".internal", ".home.arpa")

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from crawler.core.errors import CrawlError
 from crawler.engine import watchdog
-from crawler.engine.requester import MAX_ATTEMPTS
+from crawler.store.batch import MAX_ATTEMPTS
 from crawler.store.control import Control
 
 _SILENCE_SECONDS = 120  # a worker that has not been heard from for this long has hung

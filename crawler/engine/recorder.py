@@ -11,10 +11,10 @@ from crawler.core.scope import Scope
 from crawler.core.urls import host_of, key_of
 from crawler.engine.outbox import Outbox
 from crawler.engine.renderer import is_script_shell
-from crawler.engine.requester import MAX_ATTEMPTS, backoff
+from crawler.engine.requester import backoff
 from crawler.scoring.scorer import Scorer
 from crawler.store import batch
-from crawler.store.batch import GivenBack, Job, LinkEvidence, Outcome, Redirect, Revisit, State
+from crawler.store.batch import MAX_ATTEMPTS, GivenBack, Job, LinkEvidence, Outcome, Redirect, Revisit, State
 from crawler.store.versions import first_term_ids
 from crawler.strategies.base import Parent, Rank, Strategy
 from crawler.web import traps

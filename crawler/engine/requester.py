@@ -15,7 +15,6 @@ from crawler.web.bodies import MAX_BODY_BYTES
 from crawler.web.client import Client, FetchError, FinalFetchError, PrivateAddressError
 from crawler.web.responses import Response
 
-MAX_ATTEMPTS = 3
 _MAX_FAILURES_OF_A_KNOWN_SITE = 8  # some 90 minutes: a short outage must not fail a large site's whole queue
 _MAX_CACHED_ORIGINS = 20_000
 _DAY = 86_400

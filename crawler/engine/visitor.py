@@ -8,13 +8,13 @@ from dataclasses import replace
 from crawler.core import urls
 from crawler.core.errors import OntocrawlError
 from crawler.core.records import Document, Link
-from crawler.core.scope import Scope
+from crawler.core.scope import DISALLOWED, Scope
 from crawler.engine.outbox import HostRestingError, Outbox, Turn
 from crawler.engine.recorder import Recorder
 from crawler.engine.renderer import Renderer, is_nearly_empty
-from crawler.engine.requester import MAX_ATTEMPTS, Requester, RobotsUnreadableError
+from crawler.engine.requester import Requester, RobotsUnreadableError
 from crawler.engine.watchdog import Watchdog
-from crawler.store.batch import Job
+from crawler.store.batch import MAX_ATTEMPTS, Job
 from crawler.store.channel import Channel
 from crawler.web import documents, sitemaps, traps
 from crawler.web.bodies import MAX_BODY_BYTES, BodyError, decompress
@@ -23,7 +23,6 @@ from crawler.web.client import FetchError, FinalFetchError, PrivateAddressError,
 from crawler.web.cookies import Cookies
 from crawler.web.html import read_html
 from crawler.web.responses import MAX_REDIRECTS, Response
-from crawler.web.robots import DISALLOWED
 
 _BAD_REDIRECT = "redirect has no web address as its target"
 _ROBOTS_PATIENCE = 0.25  # seconds; stops a spin while another visit fetches robots.txt

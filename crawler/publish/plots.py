@@ -34,5 +34,5 @@ def plot_tolerances(rows: Rows, path: Path) -> None:
             axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.3)
-        axes.legend(loc="lower right", frameon=False)
+        axes.legend(loc="lower right")
         save(figure, path)

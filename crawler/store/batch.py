@@ -10,6 +10,8 @@ from crawler.core.records import Document
 from crawler.core.urls import key_of
 from crawler.scoring.scorer import Scores
 
+MAX_ATTEMPTS = 3
+
 State = Literal["fetched", "redirected", "failed", "skipped", "out_of_scope", "listed", "unread", "trapped"]
 
 
@@ -90,7 +92,7 @@ class RobotsFile(NamedTuple):
     body: bytes | None  # None: it could not be read
     problem: str | None = None
     failures: int = 0
-    max_failures: int = 3
+    max_failures: int = MAX_ATTEMPTS
     crawl_delay: float | None = None
 
     @property

@@ -9,14 +9,13 @@ import psycopg
 from psycopg.types.json import Jsonb
 
 from crawler.core.errors import InputError
-from crawler.core.scope import Scope
+from crawler.core.scope import DISALLOWED, Scope
 from crawler.core.settings import Settings
 from crawler.core.urls import classify_host, host_of, key_of
 from crawler.scoring.routing import Share
 from crawler.store import queries
 from crawler.store.database import Connection, Database, one_row, translated_errors
 from crawler.store.labels import resolve_labels
-from crawler.web.robots import DISALLOWED
 
 _SQL = queries.named("control")
 _SCOPE_BATCH = 10_000

@@ -8,13 +8,13 @@ from urllib.parse import quote
 
 from protego import Protego
 
+from crawler.core.scope import DISALLOWED as DISALLOWED
 from crawler.core.scope import Scope
 from crawler.core.urls import host_of
 from crawler.web.bodies import BodyError, decompress
 from crawler.web.client import AGENT, FetchError, FinalFetchError
 from crawler.web.responses import LONGEST_WAIT, Response
 
-DISALLOWED = "disallowed by robots.txt"
 MAX_BYTES = 512 * 1024
 MAX_REDIRECTS = 5
 
