@@ -1,7 +1,89 @@
 """Drafted tables and discovered seeds."""
 
-from crawler.api.base import ProjectBase
+import contextlib
+import os
+from collections.abc import Iterable
+
+from crawler.api.base import PathLike, ProjectBase, warn
+from crawler.core.results import Rows
+from crawler.core.settings import Settings, choose_domain, read_settings
+from crawler.engine.plan import read_domains
+from crawler.store.database import Connection, Database
+from crawler.store.forgetting import forgotten
 
 
 class Finding(ProjectBase):
-    pass
+    def draft(
+        self,
+        name: str,
+        *,
+        keywords: str | Iterable[str] = (),
+        examples: PathLike | Iterable[PathLike] = (),
+        blocks: bool = False,
+        use: str | Iterable[str] = (),
+        skip: str | Iterable[str] = (),
+        replace: bool = False,
+    ) -> Rows:
+        """Add a domain whose weight table comes from keywords and example pages. One row for each term.
+
+        With `blocks`, write nothing, and return a row for each block that `use` and `skip` can name.
+        """
+        from crawler.curation.drafting import Draft
+        from crawler.curation.given_pages import as_url
+
+        draft, sources = Draft(self.path, name, warn), _listed(examples)
+        banned: list[str] = []
+        if any(map(as_url, sources)):
+            with self._repository_if_any(draft.settings) as connection:
+                banned = forgotten(connection) if connection else []
+        if blocks:
+            return draft.blocks(sources, _listed(use), _listed(skip), banned)
+        return draft.write(_listed(keywords), sources, _listed(use), _listed(skip), banned, replace=replace)
+
+    def discover(
+        self,
+        domain: str | None = None,
+        *,
+        searxng: str | None = None,
+        mediawiki: str | None = None,
+        queries: str | Iterable[str] = (),
+        forward: str | Iterable[str] = (),
+        backward: str | Iterable[str] = (),
+        max_pages: int = 50,
+        add: bool = False,
+        accept: str | Iterable[str] = (),
+    ) -> Rows:
+        """Find, fetch and score seed candidates; with no source named, from stored hubs and backlinks. Best first.
+
+        `add` makes seeds of the relevant ones, and `accept` of the URLs given. The repository is not changed.
+        """
+        from crawler.curation.discovery import Discovery, Wishes, typed_url
+
+        settings = read_settings(self.path)
+        name = choose_domain(settings, domain)
+        wishes = Wishes(
+            None if searxng is None else typed_url(searxng, "--searxng"),
+            None if mediawiki is None else typed_url(mediawiki, "--mediawiki"),
+            _listed(queries),
+            [typed_url(url, "--forward") for url in _listed(forward)],
+            [typed_url(url, "--backward") for url in _listed(backward)],
+            [typed_url(url, "--accept") for url in _listed(accept)],
+            add,
+            max_pages,
+        )
+        (chosen,) = read_domains(
+            self.path, settings.model_copy(update={"domains": {name: settings.domains[name]}}), warn
+        )
+        with self._repository_if_any(settings) as connection:
+            return Discovery(self.path, settings, chosen, wishes, connection, warn).run()
+
+    def _repository_if_any(self, settings: Settings) -> contextlib.AbstractContextManager[Connection | None]:
+        """No embedded server is set up just to find it empty."""
+        database = Database(self.path, settings.database)
+        return contextlib.nullcontext() if database.embedded and not database.embedded.exists else database.open()
+
+
+def _listed(given: PathLike | Iterable[PathLike]) -> list[str]:
+    """One string is one item, not its letters."""
+    items = [given] if isinstance(given, str | os.PathLike) else given
+    return [os.fspath(item) if isinstance(item, os.PathLike) else str(item) for item in items]

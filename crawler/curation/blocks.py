@@ -1,0 +1,91 @@
+"""The blocks of example pages, their numbers, and which of them count."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from crawler.analysis.segments import segment
+from crawler.core.errors import InputError
+from crawler.core.records import Document
+from crawler.core.results import Rows
+
+BOILERPLATE = 0
+
+_OPENING_LENGTH = 90
+_SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=。)")
+_NUMBERS = re.compile(r"(?:(\d{1,6})\.)?(\d{1,6})(?:[-–](?:\1\.)?(\d{1,6}))?")
+
+
+class Page(NamedTuple):
+    title: str
+    blocks: dict[int, list[str]]  # the lines of each, from 1; all boilerplate is block 0
+
+
+def split_page(document: Document, headings: Collection[str] = ()) -> Page:
+    """The numbers depend on this page alone."""
+    lines = document.text.split("\n") if document.text else []
+    # As in scoring, a page of nothing but menus is judged by its menus.
+    boilerplate = document.boilerplate if len(document.boilerplate) < len(lines) else frozenset()
+    content = [line for number, line in enumerate(lines) if number not in boilerplate]
+    blocks = {BOILERPLATE: [lines[number] for number in sorted(boilerplate)]} if boilerplate else {}
+    for number, span in enumerate(segment(content, headings), start=1):
+        blocks[number] = content[span.start : span.stop]
+    return Page(document.title, blocks)
+
+
+def block_rows(sources: Sequence[str], pages: Sequence[Page], use: Sequence[str], skip: Sequence[str]) -> Rows:
+    rows = []
+    for place, (source, page, chosen) in enumerate(zip(sources, pages, _choose(pages, use, skip), strict=True), 1):
+        for number, lines in page.blocks.items():
+            text = " / ".join(lines)
+            opening = text if len(text) <= _OPENING_LENGTH else text[:_OPENING_LENGTH].rsplit(" ", 1)[0] + "…"
+            size = sum(len(line.split()) for line in lines)
+            rows.append((f"{place}.{number}", source, number in chosen, number == BOILERPLATE, size, opening))
+    return Rows(["block", "example", "counts", "boilerplate", "words", "opening"], rows)
+
+
+def chosen_texts(pages: Sequence[Page], use: Sequence[str] = (), skip: Sequence[str] = ()) -> list[str]:
+    """Each page's text that counts. A sentence counts once, or a site's stock ones would pass for the subject."""
+    seen: set[str] = set()
+    texts = []
+    for page, chosen in zip(pages, _choose(pages, use, skip), strict=True):
+        lines = [line for number in sorted(chosen) for line in page.blocks[number]]
+        if chosen >= page.blocks.keys() - {BOILERPLATE} and lines:  # the title speaks of the whole page
+            lines.insert(0, _own_title(page, pages))
+        sentences = dict.fromkeys(sentence for line in lines for sentence in _SENTENCE_END.split(line))
+        texts.append("\n".join(sentence for sentence in sentences if sentence and sentence not in seen))
+        seen.update(sentences)
+    return texts
+
+
+def _own_title(page: Page, pages: Sequence[Page]) -> str:
+    """Without the parts that other titles have too, as the site's name in "Cricket - Wikipedia"."""
+
+    def parts(title: str) -> list[str]:
+        return re.split(r" [-–—|·:]+ ", title)
+
+    shared = {part for other in pages if other is not page for part in parts(other.title)}
+    return ". ".join(part for part in parts(page.title) if part not in shared)
+
+
+def _choose(pages: Sequence[Page], use: Sequence[str], skip: Sequence[str]) -> list[set[int]]:
+    used, skipped = _named(use, pages, "--use"), _named(skip, pages, "--skip")
+    return [
+        (wanted or page.blocks.keys() - {BOILERPLATE}) - unwanted
+        for page, wanted, unwanted in zip(pages, used, skipped, strict=True)
+    ]
+
+
+def _named(choices: Sequence[str], pages: Sequence[Page], flag: str) -> list[set[int]]:
+    named: list[set[int]] = [set() for _ in pages]
+    for choice in (part for each in choices for part in each.replace(",", " ").split()):
+        match = _NUMBERS.fullmatch(choice)
+        if not match or (match[1] is None and len(pages) > 1) or int(match[3] or match[2]) < int(match[2]):
+            raise InputError(
+                f"{flag} {choice[:40]}: write a block as --blocks lists it, like 1.3, or a range like 1.3-7."
+            )
+        example, first, last = int(match[1] or 1), int(match[2]), int(match[3] or match[2])
+        if not 1 <= example <= len(pages) or not {first, last} <= pages[example - 1].blocks.keys():
+            raise InputError(f"{flag} {choice}: there is no such block. List them with --blocks and the same examples.")
+        named[example - 1].update(range(first, last + 1))
+    return named
