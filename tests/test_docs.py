@@ -1,6 +1,10 @@
 """The manual is true: its examples run, and it leaves out no command, flag, key or column."""
 
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import typer
@@ -32,7 +36,8 @@ def commands(group=None, prefix=""):
 @pytest.mark.parametrize(("name", "command"), list(commands()), ids=[name for name, _ in commands()])
 def test_every_command_is_documented_and_has_a_method(name, command):
     text = manual("commands")
-    assert re.search(rf"^\| `{name}[ `]", text, re.MULTILINE)
+    row = re.search(rf"^\| `{name}[ `].*", text, re.MULTILINE)[0]
+    text += "".join(map(manual, re.findall(r"\((\w+)\.md", row)))
     assert [flag for each in command.params for flag in each.opts if flag[:2] == "--" and flag not in text] == []
     assert f"ontocrawl {name}" in command.epilog
     assert callable(getattr(Project, name.replace(" ", "_")))
@@ -71,3 +76,25 @@ def test_the_python_example(bench, web, capsys):
     bench.set(seeds=["http://example.org/"])
     exec(examples("commands", "python")[0].replace('"my-crawl"', repr(str(bench.path))), {})
     assert capsys.readouterr().out.endswith("complete []\nhttp://example.org/ 1.0\n")
+
+
+def test_the_tutorial(tmp_path):
+    script = "".join(examples("tutorial", "sh"))
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    try:
+        result = subprocess.run(
+            ["sh", "-ec", f"exec 2>&1; {script}"], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert result.returncode == 0, result.stdout
+        assert not EmbeddedServer(tmp_path / "tour").is_running()
+    finally:
+        EmbeddedServer(tmp_path / "tour").destroy()
+    output = result.stdout.partition("postgresql://")[2]
+    for promised in [
+        *["in the repository of hockey", "has level 3", "Recommended: tolerance = 2", "gained", "1 page"],
+        *["nearest the limit", "6 of 6", "from right to wrong", "Recipes"],
+    ]:
+        assert f"`{promised}`" in manual("tutorial")
+        assert promised in output
+        output = output.partition(promised)[2]
+    assert "free kick" not in (tmp_path / "tour" / "weight_tables" / "outings.weights.csv").read_text()

@@ -93,7 +93,7 @@ def test_it_shows_the_pages_and_the_terms_responsible(crawled):
     (crawled.path / "cricket.csv").write_text("term,weight\nwicket,1\ngoogly,0.4\n")
     shown = " ".join(crawled.run("rescore", "--dry-run").stdout.split())
     assert f"gained {SITE}/spin 0 0.8 googly +0.8" in shown
-    assert "holds 1 URL" in crawled.run("rescore").stderr
+    assert "URLs in the frontier: 1." in crawled.run("rescore").stderr
 
     (crawled.path / "cricket.csv").write_text("term,weight\nwicket,0.1\ngoogly,0.4\n")
     changes = json.loads(crawled.run("rescore", "--format", "json").stdout)[0]["changes"]

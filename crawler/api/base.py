@@ -4,14 +4,16 @@ import contextlib
 import logging
 import os
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from crawler.core.settings import FILE_NAME, Settings, read_settings
-from crawler.store.database import Database
+from crawler.store.database import Connection, Database
+from crawler.store.forgetting import forgotten
 
 PathLike = str | os.PathLike[str]
 
 warn = logging.getLogger("crawler").warning
+inform = logging.getLogger("crawler").info
 
 
 class ProjectBase:
@@ -32,13 +34,28 @@ class ProjectBase:
     def __exit__(self, *_: object) -> None:
         self._uses.pop().close()
 
-    def _settings_for_fetching(self, overrides: dict[str, Any] | None = None) -> Settings:
-        from crawler.demo import web
-
-        settings = read_settings(self.path, overrides)
-        if settings.fetch.proxy != web.PROXY:
-            return settings
-        return settings.model_copy(update={"fetch": settings.fetch.model_copy(update={"proxy": web.serve()})})
-
     def _database(self) -> Database:
         return Database(self.path, read_settings(self.path).database)
+
+    def _repository_if_any(self, settings: Settings) -> contextlib.AbstractContextManager[Connection | None]:
+        """No embedded server is set up just to find it empty."""
+        database = Database(self.path, settings.database)
+        return contextlib.nullcontext() if database.embedded and not database.embedded.exists else database.open()
+
+    def _forgotten(self, settings: Settings, sources: list[str]) -> list[str]:
+        """What may not be fetched, if any of these files and URLs is a URL."""
+        from crawler.curation.given_pages import as_url
+
+        if not any(map(as_url, sources)):
+            return []
+        with self._repository_if_any(settings) as connection:
+            return forgotten(connection) if connection else []
+
+
+def for_fetching(settings: Settings) -> Settings:
+    """Where the proxy stands for the demo's web, that is started."""
+    from crawler.demo import web
+
+    if settings.fetch.proxy != web.PROXY:
+        return settings
+    return settings.model_copy(update={"fetch": settings.fetch.model_copy(update={"proxy": web.serve()})})

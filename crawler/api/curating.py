@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from crawler.api.base import PathLike, ProjectBase, warn
+from crawler.api.base import PathLike, ProjectBase, inform, warn
 from crawler.core.errors import InputError
 from crawler.core.labels import read_labels, split_tags
 from crawler.core.records import Term
@@ -58,7 +58,7 @@ class Curating(ProjectBase):
                 return _judged(compare(connection, domains, standings, plan.labels, top), strict=strict)
         with take_control(self._database()) as control:
             connection = control.connection
-            target = restore_files(connection, self.path, restore, warn) if goes_back else None
+            target = restore_files(connection, self.path, restore, inform) if goes_back else None
             plan = read_plan(self.path, read_settings(self.path), warn)
             with control.change():
                 old, before = versions.domains_in_force(connection), stored.standing(connection)
@@ -70,7 +70,7 @@ class Curating(ProjectBase):
                 standings = before, stored.standing(connection)
                 rows = _judged(compare(connection, (old, plan.domains), standings, plan.labels, top), strict=strict)
             if queued := stored.queued(connection):
-                warn(f"The frontier holds {queued:,} URLs. 'ontocrawl crawl' fetches them.")
+                inform(f"URLs in the frontier: {queued:,}. 'ontocrawl crawl' fetches them.")
             return rows
 
     def label(

@@ -1,15 +1,12 @@
 """Drafted tables and discovered seeds."""
 
-import contextlib
 import os
 from collections.abc import Iterable
 
-from crawler.api.base import PathLike, ProjectBase, warn
+from crawler.api.base import PathLike, ProjectBase, for_fetching, warn
 from crawler.core.results import Rows
-from crawler.core.settings import Settings, choose_domain, read_settings
+from crawler.core.settings import choose_domain, read_settings
 from crawler.engine.plan import read_domains
-from crawler.store.database import Connection, Database
-from crawler.store.forgetting import forgotten
 
 
 class Finding(ProjectBase):
@@ -29,13 +26,10 @@ class Finding(ProjectBase):
         With `blocks`, write nothing, and return a row for each block that `use` and `skip` can name.
         """
         from crawler.curation.drafting import Draft
-        from crawler.curation.given_pages import as_url
 
         draft, sources = Draft(self.path, name, warn), _listed(examples)
-        banned: list[str] = []
-        if any(map(as_url, sources)):
-            with self._repository_if_any(draft.settings) as connection:
-                banned = forgotten(connection) if connection else []
+        draft.settings = for_fetching(draft.settings)
+        banned = self._forgotten(draft.settings, sources)
         if blocks:
             return draft.blocks(sources, _listed(use), _listed(skip), banned)
         return draft.write(_listed(keywords), sources, _listed(use), _listed(skip), banned, replace=replace)
@@ -59,7 +53,7 @@ class Finding(ProjectBase):
         """
         from crawler.curation.discovery import Discovery, Wishes, typed_url
 
-        settings = read_settings(self.path)
+        settings = for_fetching(read_settings(self.path))
         name = choose_domain(settings, domain)
         wishes = Wishes(
             None if searxng is None else typed_url(searxng, "--searxng"),
@@ -76,11 +70,6 @@ class Finding(ProjectBase):
         )
         with self._repository_if_any(settings) as connection:
             return Discovery(self.path, settings, chosen, wishes, connection, warn).run()
-
-    def _repository_if_any(self, settings: Settings) -> contextlib.AbstractContextManager[Connection | None]:
-        """No embedded server is set up just to find it empty."""
-        database = Database(self.path, settings.database)
-        return contextlib.nullcontext() if database.embedded and not database.embedded.exists else database.open()
 
 
 def _listed(given: PathLike | Iterable[PathLike]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from crawler.api.base import PathLike, warn
+from crawler.api.base import PathLike, for_fetching, warn
 from crawler.api.curating import Curating
 from crawler.api.finding import Finding
 from crawler.api.suggesting import Suggesting
@@ -80,10 +80,8 @@ class Project(Curating, Suggesting, Finding):
         """Score files and URLs without storing them. One row for each source and domain."""
         from crawler.curation.trial import score_sources
 
-        settings = self._settings_for_fetching()
-        return score_sources(
-            [os.fspath(source) for source in sources], read_domains(self.path, settings, warn), settings
-        )
+        settings, given = for_fetching(read_settings(self.path)), [os.fspath(source) for source in sources]
+        return score_sources(given, read_domains(self.path, settings, warn), settings, self._forgotten(settings, given))
 
     def crawl(
         self,
@@ -100,7 +98,8 @@ class Project(Curating, Suggesting, Finding):
         """Start or resume the crawl. Ctrl-C ends it cleanly, with the ending "interrupted"."""
         started = time.monotonic()
         flags = {"max_pages": max_pages, "max_time": max_time, "workers": workers}
-        settings = self._settings_for_fetching({key: value for key, value in flags.items() if value is not None})
+        overrides = {key: value for key, value in flags.items() if value is not None}
+        settings = for_fetching(read_settings(self.path, overrides))
         plan = read_plan(self.path, settings, warn)
         Proxies(settings.fetch.proxy).check({f"{origin_of(seed)}/" for seed in plan.seeds})
         database = Database(self.path, settings.database)

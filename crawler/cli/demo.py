@@ -30,6 +30,7 @@ def run_demo(project: Project, *, is_kept: bool) -> Summary:
     say()
     if is_kept:
         say(f"Explore it:          cd {shlex.quote(str(project.path))} && ontocrawl graph --out graph.png")
+        say("Then follow docs/tutorial.md.")
     else:
         say("Keep and explore it: ontocrawl demo my-demo")
     say("Crawl the real web:  ontocrawl init my-crawl && ontocrawl crawl --project my-crawl --max-pages 200")

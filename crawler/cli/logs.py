@@ -23,7 +23,7 @@ class _Handler(logging.Handler):
         if self.form is LogFormat.JSON:
             event(getattr(record, "event", level), level=level, message=record.getMessage())
         else:
-            note(f"{level.capitalize()}: {record.getMessage()}")
+            note(("" if level == "info" else f"{level.capitalize()}: ") + record.getMessage())
 
 
 _handler = _Handler()
@@ -32,6 +32,7 @@ log = logging.getLogger("crawler")
 
 def start() -> None:
     log.addHandler(_handler)
+    log.setLevel(logging.INFO)
 
 
 def choose(form: LogFormat | None) -> None:

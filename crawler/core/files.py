@@ -2,13 +2,12 @@
 
 import contextlib
 import logging
-import os
 import re
-import shutil
 from pathlib import Path
 
 import charset_normalizer
 
+from crawler.core.drafts import replacing
 from crawler.core.errors import InputError
 
 MAX_FILE_BYTES = 200 * 1024 * 1024
@@ -71,20 +70,5 @@ def _implausibility(reading: charset_normalizer.CharsetMatch) -> tuple[bool, flo
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """Replace `path` in one step, so that a failure leaves the old file."""
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-    try:
-        if path.exists() and not path.is_file():  # a device or pipe cannot be replaced
-            path.write_bytes(data)
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(data)
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{path}: cannot write this file: {error.strerror}.") from None
+    with replacing(path) as file:
+        file.write(data)

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from crawler.core import urls
 from crawler.core.errors import InputError
-from crawler.core.scope import FORGOTTEN, Scope
+from crawler.core.scope import DISALLOWED, FORGOTTEN, Scope
 from crawler.core.settings import FetchSettings
 from crawler.web import documents, robots
 from crawler.web.bodies import BodyError
@@ -98,7 +98,7 @@ class PoliteReader(Generic[Page]):
                 return page
             rules = await self._rules_of(client, urls.origin_of(url))
             if not rules.allows(url):
-                raise FetchError(robots.DISALLOWED)
+                raise FetchError(DISALLOWED)
             get = partial(client.get, url, partial(documents.is_readable, url=url), headers=cookies.headers(url))
             response = await self._in_turn(urls.host_of(url), rules.crawl_delay, get)
             if not response.is_redirect or not response.location:

@@ -9,10 +9,10 @@ from crawler.curation.given_pages import read_given
 from crawler.scoring.scorer import Scorer
 
 
-def score_sources(sources: Sequence[str], domains: Sequence[Domain], settings: Settings) -> Rows:
+def score_sources(sources: Sequence[str], domains: Sequence[Domain], settings: Settings, forgotten: list[str]) -> Rows:
     scorer = Scorer(domains)
     rows = []
-    for source, page in zip(sources, read_given(sources, settings, "score"), strict=True):
+    for source, page in zip(sources, read_given(sources, settings, "score", forgotten), strict=True):
         scores = scorer.score(page.document, page.url)
         for place, domain in enumerate(domains):
             hits = [(domain.tables.terms[count.term], count) for count in scores.counts if count.domain == place]

@@ -15,7 +15,7 @@ from crawler.store.database import Connection
 from crawler.store.versions import Sources, Version
 
 
-def restore_files(connection: Connection, folder: Path, number: int | None, warn: Warn) -> Version:
+def restore_files(connection: Connection, folder: Path, number: int | None, inform: Warn) -> Version:
     """With no number, the last edit is undone. What the files say now is first kept as a version."""
     settings, in_force = read_settings(folder), versions.version(connection, None)
     if in_force is None:
@@ -32,7 +32,7 @@ def restore_files(connection: Connection, folder: Path, number: int | None, warn
         kept = versions.new_version(connection) if has_edits else in_force.number
         versions.keep_sources(connection, read_sources(folder, settings), kept)
     _write(folder, target.sources)
-    warn(f"The tables and limits are now those of version {number}. 'rescore --restore {kept}' takes that back.")
+    inform(f"The tables and limits are now those of version {number}. 'rescore --restore {kept}' takes that back.")
 
     wanted = versions.domains_of(connection, number)
     if wanted and (odd := changed_domains(wanted, read_domains(folder, read_settings(folder), lambda _: None))):

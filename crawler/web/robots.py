@@ -8,7 +8,6 @@ from urllib.parse import quote
 
 from protego import Protego
 
-from crawler.core.scope import DISALLOWED as DISALLOWED
 from crawler.core.scope import Scope
 from crawler.core.urls import host_of
 from crawler.web.bodies import BodyError, decompress
