@@ -16,6 +16,7 @@ def _own_environment():
         for name in list(os.environ):
             if name.lower().endswith("_proxy") or name == "ONTOCRAWL_DATABASE_URL":
                 patch.delenv(name)
+        patch.setenv("SSL_CERT_FILE", os.devnull)  # nor trust a real authority; loading them all is slow, too
         yield
 
 

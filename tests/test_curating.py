@@ -106,14 +106,20 @@ def test_labels_advise_exclusions_act_and_both_outlast_a_reset(bench, web):
     assert "Name a domain" in bench.run("label", SITE, "--relevant", status=2).stderr
 
 
-def test_a_label_file_from_a_spreadsheet(tmp_path):
-    text = "URL;Domain;Relevant;Tags;Seen by\r\nexample.org/a;cricket;TRUE;x, y;me\r\n;;;;\r\n"
-    (tmp_path / "labels.csv").write_text(text, "utf-16")
-    expected = [Label("https://example.org/a", "cricket", True, False, ("x", "y"), (("Seen by", "me"),))]
-    assert read_labels(tmp_path) == expected
-    write_labels(tmp_path, expected)
-    assert read_labels(tmp_path) == expected
-    (tmp_path / "labels.csv").write_text("url,domain,relevant\nexample.org,cricket,maybe\n")
+def test_a_label_file_from_a_spreadsheet_is_edited_in_place(tmp_path):
+    rows = ["Checked in March", "URL;Domain;Relevance;Tags;Seen by", "http://example.org/a;cricket;TRUE;x, y;me"]
+    (tmp_path / "labels.csv").write_text("\r\n".join([*rows, "http://example.org/later;cricket", ""]), "utf-16")
+    assert read_labels(tmp_path) == [Label("http://example.org/a", "cricket", True, False, ("x", "y"))]
+    write_labels(tmp_path, [Label("http://example.org/a", "cricket"), Label("http://example.org/b", "cricket", False)])
+    assert (tmp_path / "labels.csv").read_text("utf-16").splitlines() == [
+        *rows[:2],
+        "http://example.org/a;cricket;;;me",
+        "http://example.org/later;cricket",
+        "http://example.org/b;cricket;no;;",
+    ]
+    with pytest.raises(InputError, match="no column 'excluded'"):
+        write_labels(tmp_path, [Label("http://example.org/a", "", excluded=True)])
+    (tmp_path / "labels.csv").write_text("url,domain,relevant\nhttp://example.org,cricket,maybe\n")
     with pytest.raises(InputError, match="line 2: 'maybe'"):
         read_labels(tmp_path)
 

@@ -143,3 +143,23 @@ def test_labels_are_regression_tests(crawled):
     assert crawled.repository() == {f"{SITE}/"}
     row = crawled.project.rescore()[0]
     assert (row["labels"], row["labels_right"], row["regressions"]) == (1, 0, [f"{SITE}/spin"])
+
+    (crawled.path / "labels.csv").write_text(f"url,domain,relevant\n{SITE}/spin,cricket,yes\n")
+    (crawled.path / "cricket.csv").write_text("term,weight\ngoogly,0.4\n")
+    assert crawled.project.rescore(dry_run=True)[0]["regressions"] == [f"{SITE}/spin"], "relevant, but cut off"
+
+
+def test_an_undone_compile_can_be_done_again(bench, web):
+    ontology, start = (
+        bench.path / "sport.ttl",
+        "@prefix owl: <http://www.w3.org/2002/07/owl#> . <#Wicket> a owl:Class .",
+    )
+    ontology.write_text(start)
+    bench.settings["domains"] = {"sport": {"ontology": "sport.ttl", "weights": "sport.csv", "syntable": "syn.csv"}}
+    bench.set(seeds=[SITE]).project.compile()
+    bench.project.rescore()
+    ontology.write_text(f"{start} <#Googly> a owl:Class .")
+    bench.project.compile()
+    bench.project.rescore(undo=True)
+    assert "googly" not in (bench.path / "sport.csv").read_text()
+    assert bench.project.compile()[0]["added"] == 1

@@ -36,5 +36,7 @@ def depths(graph: LinkGraph, is_relevant: Mask, tolerance: int, max_depth: int) 
         targets = targets[is_better]
         np.minimum.at(depth, targets, new_depth[is_better])
         np.minimum.at(parent_level, targets, new_level[is_better])
-        wave = np.unique(targets)
+        # Sorting is slow for a large wave, and a pass over all pages for each small one.
+        is_large = len(targets) > len(depth) // 16
+        wave = np.flatnonzero(np.bincount(targets)) if is_large else np.unique(targets)
     return depth

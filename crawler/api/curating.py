@@ -12,7 +12,7 @@ from crawler.core.scope import Scope
 from crawler.core.seeds import project_path
 from crawler.core.settings import choose_domain, read_settings
 from crawler.engine.alignment import align, changed_domains
-from crawler.engine.plan import read_domains, read_plan
+from crawler.engine.plan import checked_labels, read_domains, read_plan
 from crawler.store import forgetting, versions
 from crawler.store.control import take_control
 from crawler.store.reports import one_moment
@@ -87,6 +87,8 @@ class Curating(ProjectBase):
         from crawler.curation import labelling
         from crawler.store.labels import store_labels
 
+        if not all(isinstance(url, str) for url in urls) or not {relevant, exclude} <= {None, True, False}:
+            raise InputError("Give each URL as an argument of its own, and True or False for relevant and exclude.")
         settings = read_settings(self.path)
         name = choose_domain(settings, domain) if domain is not None or relevant is not None else ""
         added, removed = (split_tags([each] if isinstance(each, str) else each) for each in (tags, untag))
@@ -97,7 +99,7 @@ class Curating(ProjectBase):
             if urls:
                 pages = labelling.mark(connection, self.path, urls, name, marks, warn)
                 return labelling.listing(connection, read_labels(self.path), pages)
-            store_labels(connection, labels := read_labels(self.path))
+            store_labels(connection, labels := checked_labels(self.path, settings, warn))
             return labelling.listing(connection, [each for each in labels if name in ("", each.domain)], None)
 
     def calibrate(self, domain: str | None = None, *, apply: str | None = None, borderline: int = 10) -> Calibration:
@@ -135,7 +137,7 @@ class Curating(ProjectBase):
         """What each tolerance up to the one used would have fetched and found. With `out`, also plot it."""
         from crawler.curation.tolerance import compare_tolerances
 
-        name = domain and choose_domain(read_settings(self.path), domain)
+        name = None if domain is None else choose_domain(read_settings(self.path), domain)
         with self._database().open() as connection, one_moment(connection):
             rows = compare_tolerances(connection, read_labels(self.path), name, warn)
         if out is not None:

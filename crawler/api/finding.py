@@ -52,23 +52,29 @@ class Finding(ProjectBase):
         `add` makes seeds of the relevant ones, and `accept` of the URLs given. The repository is not changed.
         """
         from crawler.curation.discovery import Discovery, Wishes, typed_url
+        from crawler.curation.explanation import known_spelling
 
         settings = for_fetching(read_settings(self.path))
         name = choose_domain(settings, domain)
-        wishes = Wishes(
-            None if searxng is None else typed_url(searxng, "--searxng"),
-            None if mediawiki is None else typed_url(mediawiki, "--mediawiki"),
-            _listed(queries),
-            [typed_url(url, "--forward") for url in _listed(forward)],
-            [typed_url(url, "--backward") for url in _listed(backward)],
-            [typed_url(url, "--accept") for url in _listed(accept)],
-            add,
-            max_pages,
-        )
         (chosen,) = read_domains(
             self.path, settings.model_copy(update={"domains": {name: settings.domains[name]}}), warn
         )
         with self._repository_if_any(settings) as connection:
+
+            def pages(given: str | Iterable[str], flag: str) -> list[str]:
+                typed = {text: typed_url(text, flag) for text in _listed(given)}
+                return [known_spelling(connection, text) if connection else url for text, url in typed.items()]
+
+            wishes = Wishes(
+                None if searxng is None else typed_url(searxng, "--searxng"),
+                None if mediawiki is None else typed_url(mediawiki, "--mediawiki"),
+                _listed(queries),
+                pages(forward, "--forward"),
+                pages(backward, "--backward"),
+                pages(accept, "--accept"),
+                add,
+                max_pages,
+            )
             return Discovery(self.path, settings, chosen, wishes, connection, warn).run()
 
 

@@ -68,7 +68,7 @@ def replace_rows(weights: Path, syntable: Path | None, wanted: Tables) -> None:
         sheet = sheet_in(data, path, layout) if data else None
         if data and sheet:
             if (edits := edits_to(sheet)) != Edits():
-                drafts[path] = (edited_workbook if sheet.title else _edited_csv)(data, sheet, edits)
+                drafts[path] = (edited_workbook if sheet.title else edited_csv)(data, sheet, edits)
         elif data and not (workbooks.is_workbook(data) and weights == syntable):
             raise layout.missing_from(path)
         elif data or path.suffix.lower() in workbooks.SUFFIXES:
@@ -146,7 +146,7 @@ def _synonym_edits(sheet: Sheet, synonyms: Sequence[Synonym]) -> Edits:
     return edits
 
 
-def _edited_csv(data: bytes, sheet: Sheet, edits: Edits) -> bytes:
+def edited_csv(data: bytes, sheet: Sheet, edits: Edits) -> bytes:
     lines = [line + "\n" for line in decode_saved(data, sheet.path, "table").removesuffix("\n").split("\n")]
     decimal_mark = "," if "weight" in sheet.columns and tables.has_decimal_commas(sheet) else "."
 

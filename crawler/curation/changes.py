@@ -48,6 +48,9 @@ class _Side:
             terms[hit.term].term: terms[hit.term].weight * hit.strength for hit in scores.counts
         }
 
+    def finds(self, page: int) -> bool:
+        return page in self.relevant and page in self.reached
+
     def lacks(self, page: int) -> str:
         """Why a page is not in the repository on this side."""
         return "relevance" if page not in self.relevant else "exclusion" if page in self.reached else "path"
@@ -73,10 +76,8 @@ def compare(
             )
         ]
         wanted = {url: truth for url, truth in verdicts(labels, name).items() if url in ids and now.domain}
-        right = {url for url, truth in wanted.items() if (ids[url] in now.relevant) == truth}
-        spoilt = [
-            url for url in sorted(wanted.keys() - right) if was.domain and (ids[url] in was.relevant) == wanted[url]
-        ]
+        right = {url for url, truth in wanted.items() if now.finds(ids[url]) == truth}
+        spoilt = [url for url in sorted(wanted.keys() - right) if was.domain and was.finds(ids[url]) == wanted[url]]
         limits = [side.domain and side.domain.rel_lmt for side in (was, now)]
         rows.append((name, len(now.members), len(gained), len(lost), *limits, len(wanted), len(right), spoilt, changes))
     return Rows(COLUMNS, rows)

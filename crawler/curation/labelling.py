@@ -50,9 +50,11 @@ def mark(
         finals = {url: final_url(connection, url) for url, _ in labels}
         for page in pages:
             rows = [key for key in labels if finals.get(key[0]) == page]
-            own = next((key for key in rows if key[1] == domain), (page, domain))
             labels |= {key: marks.lifting().on(labels[key]) for key in rows if not domain}
-            labels[own] = marks.on(labels.get(own, Label(*own)))
+            for key in [key for key in rows if key[1] == domain] or [(page, domain)]:
+                labels[key] = marks.on(labels.get(key, Label(*key)))
+            if marks.excluded is False and any(labels[key].excluded for key in rows if not key[1]):
+                warn(f"{page} is still excluded from every domain. Give --include without --domain to lift that.")
         write_labels(folder, labels.values())
         store_labels(connection, read_labels(folder))
     for page in pages:

@@ -12,7 +12,7 @@ from crawler.engine.rescoring import rescored
 from crawler.store import stored, versions
 from crawler.store.database import Connection
 from crawler.store.labels import page_ids
-from crawler.store.stored import Standing, Web
+from crawler.store.stored import Standing
 
 
 def preview(connection: Connection, plan: Plan) -> Standing:
@@ -22,41 +22,41 @@ def preview(connection: Connection, plan: Plan) -> Standing:
         for place, values in enumerate(relevant.values()):
             chosen = batch.relevant[:, place]
             values.update(zip(ids[chosen].tolist(), batch.rel_vals[chosen, place].tolist(), strict=True))
-    web, crawl = stored.web(connection, map(key_of, plan.seeds)), plan.settings.crawl
-    return standing_in(web, relevant, exclusions(connection, plan.labels), crawl.tolerance, crawl.max_depth)
+    what_if = WhatIf(connection, map(key_of, plan.seeds), relevant, plan.labels)
+    return what_if.standing(plan.settings.crawl.tolerance, plan.settings.crawl.max_depth)
 
 
-def exclusions(connection: Connection, labels: Iterable[Label]) -> set[tuple[int, str]]:
-    """Page ids with a domain, or with "" for every domain."""
-    excluding = [label for label in labels if label.excluded]
-    ids = page_ids(connection, [label.url for label in excluding])
-    return {(ids[label.url], label.domain) for label in excluding if label.url in ids}
+class WhatIf:
+    """The stored links, with these pages relevant to each domain."""
 
+    def __init__(
+        self,
+        connection: Connection,
+        seeds: Iterable[int],
+        relevant: dict[str, dict[int, float]],
+        labels: Iterable[Label],
+    ) -> None:
+        self._web, self._relevant = stored.web(connection, seeds), relevant
+        self._pages = stored.identities(connection, set().union(*relevant.values()))
+        self._numbers = self._web.ids.searchsorted(np.array(list(self._pages), np.int64))
+        excluding = [label for label in labels if label.excluded]
+        ids = page_ids(connection, [label.url for label in excluding])
+        self._excluded = {(ids[label.url], label.domain) for label in excluding if label.url in ids}
 
-def standing_in(
-    web: Web, relevant: dict[str, dict[int, float]], excluded: set[tuple[int, str]], tolerance: int, max_depth: int
-) -> Standing:
-    numbers = {name: web.ids.searchsorted(np.array(list(values), np.int64)) for name, values in relevant.items()}
-    is_relevant = np.zeros(len(web.ids), bool)
-    for pages in numbers.values():
-        is_relevant[pages] = True
-    depth = reach.depths(web.graph, is_relevant, tolerance, max_depth)
-    is_reached = depth != reach.UNREACHED
-    members = {
-        name: _members(
-            web, depth.tolist(), pages[is_reached[pages]].tolist(), {i for i, d in excluded if d in ("", name)}
-        )
-        for name, pages in numbers.items()
-    }
-    return Standing(relevant, members, set(web.ids[is_reached].tolist()))
+    def standing(self, tolerance: int, max_depth: int) -> Standing:
+        is_relevant = np.zeros(len(self._web.ids), bool)
+        is_relevant[self._numbers] = True
+        depth = reach.depths(self._web.graph, is_relevant, tolerance, max_depth)
+        depth_of = dict(zip(self._pages, depth[self._numbers].tolist(), strict=True))
+        members = {name: self._members(name, depth_of) for name in self._relevant}
+        return Standing(self._relevant, members, set(self._web.ids[depth != reach.UNREACHED].tolist()))
 
-
-def _members(web: Web, depth: list[int], pages: list[int], excluded: set[int]) -> set[int]:
-    ids: list[int] = web.ids.tolist()
-    kept: dict[bytes, int] = {}
-    for page in pages:
-        if not web.noindex[page] and ids[page] not in excluded:
-            rival = kept.setdefault(web.content_hashes[page], page)
-            if (depth[page], web.urls[page]) < (depth[rival], web.urls[rival]):
-                kept[web.content_hashes[page]] = page
-    return {ids[page] for page in kept.values()}
+    def _members(self, domain: str, depth_of: dict[int, int]) -> set[int]:
+        kept: dict[bytes, tuple[int, str, int]] = {}
+        for page in self._relevant[domain]:
+            url, content_hash, noindex = self._pages[page]
+            is_excluded = noindex or (page, domain) in self._excluded or (page, "") in self._excluded
+            if depth_of[page] != reach.UNREACHED and not is_excluded:
+                claim = (depth_of[page], url, page)
+                kept[content_hash] = min(claim, kept.get(content_hash, claim))
+        return {page for *_, page in kept.values()}

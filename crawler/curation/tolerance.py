@@ -6,7 +6,7 @@ from crawler.core.errors import InputError
 from crawler.core.labels import Label
 from crawler.core.results import Rows
 from crawler.core.tables import Warn
-from crawler.curation.preview import exclusions, standing_in
+from crawler.curation.preview import WhatIf
 from crawler.store import stored
 from crawler.store.database import Connection
 
@@ -18,10 +18,10 @@ def compare_tolerances(connection: Connection, labels: Sequence[Label], domain: 
     rules, actual = stored.rules(connection), stored.standing(connection)
     if not actual.reached:
         raise InputError("There are no stored pages to go by. Run 'ontocrawl crawl' first.")
-    web, excluded = stored.web(connection, rules.seeds), exclusions(connection, labels)
+    what_if = WhatIf(connection, rules.seeds, actual.relevant, labels)
     counts: list[tuple[int, int]] = []
     for tolerance in range(rules.tolerance + 1):
-        standing = standing_in(web, actual.relevant, excluded, tolerance, rules.max_depth)
+        standing = what_if.standing(tolerance, rules.max_depth)
         members = [pages for name, pages in standing.members.items() if domain in (None, name)]
         counts.append((len(standing.reached), len(set().union(*members))))
         if tolerance >= 10 and len(standing.reached) == len(actual.reached):  # the rest would be the same

@@ -4,12 +4,13 @@ from pathlib import Path
 
 from crawler.core.errors import InputError
 from crawler.core.files import write_whole
+from crawler.core.labels import read_labels
 from crawler.core.seeds import project_path
 from crawler.core.settings import Settings, read_settings
 from crawler.core.settings_editor import editing_settings
 from crawler.core.tables import Warn
 from crawler.engine.alignment import changed_domains
-from crawler.engine.plan import read_domains, read_sources
+from crawler.engine.plan import read_all_seeds, read_domains, read_sources
 from crawler.store import versions
 from crawler.store.database import Connection
 from crawler.store.versions import Sources, Version
@@ -20,7 +21,11 @@ def restore_files(connection: Connection, folder: Path, number: int | None, info
     settings, in_force = read_settings(folder), versions.version(connection, None)
     if in_force is None:
         raise InputError("No tables have been in force yet, so there is nothing to go back to.")
-    has_edits = _has_edits(connection, folder, settings)
+    # Whatever would stop the rescore must do so before any file is written.
+    read_labels(folder)
+    read_all_seeds(folder, settings)
+    present = read_sources(folder, settings)
+    has_edits = present.files != in_force.sources.files or _has_edits(connection, folder, settings)
     if number is None:
         number = in_force.number if has_edits else in_force.previous
     if number is None:
@@ -30,9 +35,15 @@ def restore_files(connection: Connection, folder: Path, number: int | None, info
     _check_paths(folder, settings, target.sources)
     with connection.transaction():
         kept = versions.new_version(connection) if has_edits else in_force.number
-        versions.keep_sources(connection, read_sources(folder, settings), kept)
+        versions.keep_sources(connection, present, kept)
     _write(folder, target.sources)
-    inform(f"The tables and limits are now those of version {number}. 'rescore --restore {kept}' takes that back.")
+    files = [name for name, data in target.sources.files.items() if data != present.files.get(name)]
+    names = [name for name in files if ".compiled" not in name] + ["[domains]"] * (
+        present.domains != target.sources.domains
+    )
+    inform(
+        f"Put back as in version {number}: {', '.join(names) or 'nothing'}. 'rescore --restore {kept}' takes that back."
+    )
 
     wanted = versions.domains_of(connection, number)
     if wanted and (odd := changed_domains(wanted, read_domains(folder, read_settings(folder), lambda _: None))):

@@ -13,6 +13,7 @@ from crawler.core.scope import Scope
 from crawler.core.seeds import project_path, read_seeds
 from crawler.core.settings import FILE_NAME, DomainSettings, Settings
 from crawler.core.tables import TermFinder, Warn
+from crawler.ontology.merge import base_of
 from crawler.scoring import balanced
 from crawler.store.versions import Sources
 from crawler.strategies import STRATEGIES
@@ -34,34 +35,43 @@ def read_plan(folder: Path, settings: Settings, warn: Warn) -> Plan:
     file = folder / FILE_NAME
     if (strategy := settings.crawl.strategy) not in STRATEGIES:
         raise InputError(f"{file}: [crawl] strategy '{strategy}' is unknown. {suggestion(strategy, STRATEGIES)}")
-    domains = read_domains(folder, settings, warn)
-    seeds: dict[str, int] = {}
-    for place, domain in enumerate(domains):
-        for entry in settings.domains[domain.name].seeds:
-            for url in read_seeds(entry, folder, f"{file}: [domains.{domain.name}] seeds"):
+    domains, seeds = read_domains(folder, settings, warn), read_all_seeds(folder, settings)
+    if settings.render.is_wanted:
+        from crawler.web.browser import find_browser
+
+        find_browser(settings.render)
+    scope = Scope(settings.crawl, map(urls.host_of, seeds), allow_private=settings.fetch.allow_private)
+    return Plan(settings, domains, seeds, scope, checked_labels(folder, settings, warn), read_sources(folder, settings))
+
+
+def read_all_seeds(folder: Path, settings: Settings) -> dict[str, int]:
+    file, seeds = folder / FILE_NAME, dict[str, int]()
+    for place, (name, domain) in enumerate(sorted(settings.domains.items())):
+        for entry in domain.seeds:
+            for url in read_seeds(entry, folder, f"{file}: [domains.{name}] seeds"):
                 seeds.setdefault(url, place)
     for entry in settings.crawl.seeds:
         for url in read_seeds(entry, folder, f"{file}: [crawl] seeds"):
-            seeds.setdefault(url, len(seeds) % len(domains))
+            seeds.setdefault(url, len(seeds) % len(settings.domains))
     if not seeds:
         raise InputError(
             f'{file}: there are no seeds. Add some under [crawl], such as seeds = ["https://example.org/"].'
         )
     if settings.crawl.sitemaps:
         seeds |= {f"{urls.origin_of(seed)}/robots.txt": place for seed, place in seeds.items()}
-    if settings.render.is_wanted:
-        from crawler.web.browser import find_browser
+    return seeds
 
-        find_browser(settings.render)
-    scope = Scope(settings.crawl, map(urls.host_of, seeds), allow_private=settings.fetch.allow_private)
+
+def checked_labels(folder: Path, settings: Settings, warn: Warn) -> list[Label]:
     labels = read_labels(folder)
     for name in sorted({label.domain for label in labels} - {"", *settings.domains}):
         warn(f"{folder / LABEL_FILE}: there is no domain '{name}'. {suggestion(name, settings.domains)}")
-    return Plan(settings, domains, seeds, scope, labels, read_sources(folder, settings))
+    return labels
 
 
 def read_sources(folder: Path, settings: Settings) -> Sources:
     names = [name for domain in settings.domains.values() for name in (domain.weights, domain.syntable) if name]
+    names += [str(base_of(Path(name.replace("\\", "/")))) for name in names]  # or compile would take an undo for edits
     return Sources(
         {name: domain.model_dump(exclude_unset=True) for name, domain in settings.domains.items()},
         {name: read_bytes(path, "table") for name in names if (path := project_path(folder, name)).is_file()},

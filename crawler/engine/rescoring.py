@@ -67,9 +67,12 @@ class _Change:
             counts = Counts(*(np.append(kept, np.array(added)) for kept, added in columns))
         rel_vals = self._add_up(counts, len(batch.ids))
         relevant = rel_vals > np.array([domain.rel_lmt for domain in self._new])
-        for place, domain in enumerate(self._new):
-            if domain.extensions:
-                relevant[:, place] &= [classify_host(host_of(url)).is_among(domain.extensions) for url in batch.urls]
+        if choosy := [(place, domain.extensions) for place, domain in enumerate(self._new) if domain.extensions]:
+            rows = np.flatnonzero(relevant.any(axis=1)).tolist()
+            pages = stored.identities(connection, (batch.ids[row] for row in rows))
+            hosts = [classify_host(host_of(pages[batch.ids[row]].url)) for row in rows]
+            for place, extensions in choosy:
+                relevant[rows, place] &= np.array([host.is_among(extensions) for host in hosts], bool)
         return Rescored(batch.ids, counts, rel_vals, relevant)
 
     def _match(self, connection: Connection, ids: Sequence[int]) -> list[tuple[int, int, int, float]]:

@@ -2,13 +2,12 @@
 
 import ipaddress
 import os
-import queue
 import socket
-import threading
 import time
 from urllib.parse import urljoin, urlsplit
 
 from crawler.core import files
+from crawler.core.deadlines import within
 
 MAX_SECONDS = 120.0
 _MAX_REDIRECTS = 10
@@ -20,20 +19,9 @@ class DownloadError(Exception):
 
 def download(url: str, accept: str, proxy: str, trusted_host: str | None) -> bytes:
     """Only `trusted_host` may be private: a remote file must not steer requests into the curator's network."""
-    outcome: queue.SimpleQueue[bytes | Exception] = queue.SimpleQueue()
-
-    def work() -> None:
-        try:
-            outcome.put(_get(url, accept, proxy, trusted_host, time.monotonic() + MAX_SECONDS))
-        except Exception as error:
-            outcome.put(error)
-
-    # The timeout of requests is for each read, so it would never end a slow drip.
-    threading.Thread(target=work, daemon=True).start()
-    try:
-        result = outcome.get(timeout=MAX_SECONDS)
-    except queue.Empty:
-        result = _too_slow()
+    result = within(MAX_SECONDS, lambda: _get(url, accept, proxy, trusted_host, time.monotonic() + MAX_SECONDS))
+    if isinstance(result, TimeoutError):
+        raise _too_slow()
     if isinstance(result, bytes):
         return result
     # A library's own message may quote the proxy's login.

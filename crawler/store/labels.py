@@ -14,7 +14,7 @@ def store_labels(connection: Connection, labels: Sequence[Label]) -> None:
     with connection.transaction():
         connection.execute("LOCK TABLE _label IN EXCLUSIVE MODE; DELETE FROM _label")
         with connection.cursor().copy("COPY _label (url_id, url, domain, relevant, excluded, tags) FROM STDIN") as copy:
-            for url, domain, relevant, excluded, tags, _ in labels:
+            for url, domain, relevant, excluded, tags in labels:
                 copy.write_row((key_of(url), url, domain or None, relevant, excluded, list(tags)))
         resolve_labels(connection)
 

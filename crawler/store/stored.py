@@ -1,5 +1,6 @@
 """Stored pages in bulk: their term counts, their links and their standing."""
 
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -28,19 +29,19 @@ class Counts(NamedTuple):
 
 class CountBatch(NamedTuple):
     ids: Sequence[int]
-    urls: Sequence[str]
     counts: Counts
 
 
 @dataclass(frozen=True)
 class Web:
-    """The stored pages, each sequence in the order of their numbers in the graph."""
-
-    ids: Integers
-    urls: Sequence[str]
-    content_hashes: Sequence[bytes]
-    noindex: Sequence[bool]
+    ids: Integers  # ascending; a page's place here is its number in the graph
     graph: LinkGraph
+
+
+class Identity(NamedTuple):
+    url: str
+    content_hash: bytes
+    noindex: bool
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,11 @@ def count_batches(connection: Connection) -> Iterator[CountBatch]:
     def batches() -> Iterator[CountBatch]:
         with cursor:
             while rows := cursor.fetchmany(_COUNT_BATCH):
-                ids, urls, terms, occurrences, strengths = zip(*rows, strict=True)
+                ids, terms, occurrences, strengths = zip(*rows, strict=True)
                 term, lengths = _elements(terms, "i4")
                 page = np.arange(len(ids)).repeat(lengths)
                 yield CountBatch(
-                    ids, urls, Counts(page, term, _elements(occurrences, "i4")[0], _elements(strengths, "f8")[0])
+                    ids, Counts(page, term, _elements(occurrences, "i4")[0], _elements(strengths, "f8")[0])
                 )
 
     return batches()
@@ -91,9 +92,14 @@ def documents(connection: Connection, ids: Sequence[int]) -> Iterator[tuple[int,
             yield page_id, url, Document(title, text, frozenset(boilerplate))
 
 
+def identities(connection: Connection, ids: Iterable[int]) -> dict[int, Identity]:
+    rows = connection.execute(_SQL["identities"], [list(ids)], binary=True).fetchall()
+    return {row[0]: Identity(*row[1:]) for row in rows}
+
+
 def web(connection: Connection, seeds: Iterable[int]) -> Web:
-    rows = sorted(connection.execute(_SQL["graph"], binary=True))
-    page_ids, urls, hashes, noindex, links = zip(*rows, strict=True) if rows else [()] * 5
+    rows = sorted(connection.execute(_SQL["graph"], binary=True).fetchall(), key=operator.itemgetter(0))
+    page_ids, links = zip(*rows, strict=True) if rows else [(), ()]
     ids = np.array(page_ids, np.int64)
     aliases: dict[int, int] = dict(connection.execute(_SQL["aliases"], binary=True).fetchall())
     listings: dict[int, list[int]] = dict(connection.execute(_SQL["listings"], binary=True).fetchall())
@@ -108,23 +114,32 @@ def web(connection: Connection, seeds: Iterable[int]) -> Web:
     kept = np.bincount(np.arange(len(ids)).repeat(lengths)[is_page], minlength=len(ids))
     seed_numbers = np.unique(numbers.of(np.array(starts_at, np.int64)))
     graph = LinkGraph(np.append(0, kept.cumsum()), targets[is_page], seed_numbers[seed_numbers >= 0])
-    return Web(ids, urls, hashes, noindex, graph)
+    return Web(ids, graph)
 
 
 class _Numbering:
     """From a URL's id to the number of its page, through any redirect; -1 if there is none."""
 
     def __init__(self, sorted_ids: Integers, aliases: dict[int, int]) -> None:
-        self._keys, self._numbers = sorted_ids, np.arange(len(sorted_ids))
+        self._index(sorted_ids, np.arange(len(sorted_ids)))
         keys = np.append(sorted_ids, np.array(list(aliases), np.int64))
-        numbers = np.append(self._numbers, self.of(np.array(list(aliases.values()), np.int64)))
+        numbers = np.append(np.arange(len(sorted_ids)), self.of(np.array(list(aliases.values()), np.int64)))
         order = keys.argsort()
-        self._keys, self._numbers = keys[order], numbers[order]
+        self._index(keys[order], numbers[order])
+
+    def _index(self, keys: Integers, numbers: Integers) -> None:
+        """Ids are hashes, so their top bits say nearly where each stands, which is far quicker than bisecting."""
+        self._keys, self._numbers = np.append(keys, 2**63 - 1), np.append(numbers, -1)
+        self._half = 2 ** (len(keys).bit_length() + 1)
+        self._shift = 63 - (len(keys).bit_length() + 1)
+        self._firsts = keys.searchsorted(np.arange(-self._half, self._half) << self._shift)
 
     def of(self, ids: Integers) -> Integers:
-        if not len(self._keys):
-            return np.full(len(ids), -1)
-        places = np.minimum(self._keys.searchsorted(ids), len(self._keys) - 1)
+        places = self._firsts[(ids >> self._shift) + self._half]
+        short = np.flatnonzero(self._keys[places] < ids)
+        while len(short):
+            places[short] += 1
+            short = short[self._keys[places[short]] < ids[short]]
         return np.where(self._keys[places] == ids, self._numbers[places], -1)
 
 

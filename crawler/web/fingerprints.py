@@ -17,6 +17,8 @@ _SMALL_LETTERS = 0x2020_2020_2020_2020  # the bit that tells the case of an ASCI
 
 def fingerprint(document: Document) -> int | None:
     """A signed 64-bit number for the text outside the boilerplate; None if there is too little to judge."""
+    if len(document.text) < MIN_WORDS - 1:
+        return None
     import numpy as np  # slow to load, and most commands never get here
 
     lines = document.text[:_MAX_CHARACTERS].split("\n")

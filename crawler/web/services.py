@@ -2,9 +2,7 @@
 
 import json
 import os
-import queue
 import ssl
-import threading
 import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -14,6 +12,7 @@ import requests
 import urllib3
 
 from crawler.core import urls
+from crawler.core.deadlines import within
 from crawler.core.settings import FetchSettings
 from crawler.web.client import FetchError, user_agent
 from crawler.web.pace import Pace
@@ -82,21 +81,8 @@ class Caller:
         raise ServiceError("it redirects too often. Check its address.")
 
     def _in_time(self, url: str) -> Response:
-        outcome: queue.SimpleQueue[Response | Exception] = queue.SimpleQueue()
         proxy, seconds = self._proxies.for_url(url), self._settings.timeout
-
-        def work() -> None:
-            try:
-                outcome.put(self._request(url, proxy, time.monotonic() + seconds))
-            except Exception as error:
-                outcome.put(error)
-
-        # The timeout of requests is for each read, so it would never end a slow drip.
-        threading.Thread(target=work, daemon=True).start()
-        try:
-            result = outcome.get(timeout=seconds)
-        except queue.Empty:
-            result = TimeoutError()
+        result = within(seconds, lambda: self._request(url, proxy, time.monotonic() + seconds))
         if isinstance(result, Response):
             return result
         raise _translate(result, proxy, seconds)

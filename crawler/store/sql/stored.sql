@@ -1,17 +1,19 @@
 -- Stored pages in bulk. An array travels as its binary form without the 20-byte header, for numpy to read.
 
 -- name: counts
-SELECT s.id, p.url, substring(array_send(s.term_ids) FROM 21), substring(array_send(s.occurrences) FROM 21),
-    substring(array_send(s.strengths) FROM 21)
-FROM _score s JOIN _page p USING (id);
+SELECT id, substring(array_send(term_ids) FROM 21), substring(array_send(occurrences) FROM 21),
+    substring(array_send(strengths) FROM 21)
+FROM _score;
+
+-- name: identities
+SELECT id, url, uuid_send(content_hash), noindex FROM _page WHERE id = ANY (%b::bigint[]);
 
 -- name: documents
 SELECT p.id, p.url, p.title, c.text, c.boilerplate FROM _page p JOIN _content c USING (id) WHERE p.id = ANY (%b::bigint[]);
 
 -- name: graph
-SELECT p.id, p.url, uuid_send(p.content_hash), p.noindex,
-    CASE WHEN p.nofollow THEN '' ELSE substring(array_send(c.link_ids) FROM 21) END
-FROM _page p JOIN _content c USING (id);
+SELECT id, CASE WHEN id IN (SELECT id FROM _page WHERE nofollow) THEN '' ELSE substring(array_send(link_ids) FROM 21) END
+FROM _content;
 
 -- name: aliases
 SELECT id, final_id FROM _url WHERE final_id IS NOT NULL;
