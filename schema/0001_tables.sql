@@ -184,6 +184,7 @@ CREATE TABLE _frontier (
     arrival bigint GENERATED ALWAYS AS IDENTITY (CACHE 1),
     not_before timestamptz,
     priority real NOT NULL DEFAULT 0,
+    doubt integer NOT NULL DEFAULT 0,  -- where evidence is pooled, priority is the sum of the votes over one more than this
     worker_id integer,
     domain_id smallint NOT NULL DEFAULT 0,  -- the domain for whose sake it is fetched
     urgency smallint NOT NULL DEFAULT 0,  -- 1: a seed or a redirect's target; 2: a retry or a revisit, which cost no budget

@@ -47,6 +47,7 @@ def postmaster(bench):
     return psutil.Process(int((EmbeddedServer(bench.path).data_folder / "postmaster.pid").read_text().split()[0]))
 
 
+@pytest.mark.slow
 def test_twenty_kills_end_in_the_repository_of_an_unbroken_crawl(bench, web):
     expected, chance = prepare(bench, web, size=600), random.Random(3)
     bench.set(workers=1)
@@ -116,6 +117,7 @@ def test_a_worker_that_was_given_up_cannot_commit(bench, web):
 
 
 @pytest.mark.parametrize("victim", ["postmaster", "everything"])
+@pytest.mark.slow
 def test_a_crawl_outlives_its_database_server(new_bench, web, victim):
     bench = new_bench(embedded=True)
     expected = prepare(bench, web)
@@ -146,6 +148,7 @@ def test_a_crawl_outlives_dropped_connections(bench, web, postgres):
     assert stored(bench) == expected
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_crawl_with_its_cause_and_loses_nothing(new_bench, web, monkeypatch):
     bench = new_bench(embedded=True)
     with small_disk() as place:
@@ -200,6 +203,7 @@ if "crawler.engine.worker" in sys.orig_argv:
 
 
 @pytest.mark.parametrize(("word", "verb"), [("crash", "crashed"), ("hang", "hung")])
+@pytest.mark.slow
 def test_a_page_that_kills_the_parser_is_set_aside(bench, web, tmp_path, monkeypatch, word, verb):
     (tmp_path / "sitecustomize.py").write_text(BAD_PARSER)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)

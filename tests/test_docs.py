@@ -78,6 +78,7 @@ def test_the_python_example(bench, web, capsys):
     assert capsys.readouterr().out.endswith("complete []\nhttp://example.org/ 1.0\n")
 
 
+@pytest.mark.slow
 def test_the_tutorial(tmp_path):
     script = "".join(examples("tutorial", "sh"))
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

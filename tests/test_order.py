@@ -27,6 +27,26 @@ def test_a_telling_anchor_goes_first_whatever_its_host(bench, web, strategy):
     assert web.requested()[2] == "http://other.example.org/x"
 
 
+def links(*names):
+    return "".join(f'<a href="/{name.replace(" ", "-")}">{name}</a> ' for name in names)
+
+
+def test_adaptive_prefers_a_rare_name_and_doubts_what_irrelevant_pages_link_to(bench, web):
+    web.pages[f"{SITE}/"] = page(f"wicket {links('Europe', 'Zorblax', 'Quixlot')}")
+    web.pages[f"{SITE}/dull"] = page(f"dull {links('Zorblax')}")
+    bench.crawl(f"{SITE}/", f"{SITE}/dull", fetch=ONE_AT_A_TIME)
+    assert web.requested()[2:] == [f"{SITE}/Quixlot", f"{SITE}/Zorblax", f"{SITE}/Europe"]
+
+
+@pytest.mark.parametrize("good", ["zorblax", "quixlot"])
+def test_adaptive_learns_which_words_lead_to_relevant_pages_and_resumes_with_that(bench, web, good):
+    web.fallback = lambda request: page(f"wicket {request.url}" if good in request.url else "dull")
+    bench.crawl(*(f"{SITE}/{word}/{number}" for word in ("zorblax", "quixlot") for number in range(3)))
+    web.pages[f"{SITE}/"] = page(f"wicket {links('zorblax', 'quixlot')}")
+    bench.crawl(f"{SITE}/", fetch=ONE_AT_A_TIME)
+    assert web.requested()[7] == f"{SITE}/{good}"
+
+
 def two_subjects(web):
     """Cricket's pages score far higher, so best-first alone would never turn to hockey."""
 

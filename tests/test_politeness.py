@@ -124,6 +124,7 @@ def test_requests_name_the_crawler_and_its_contact(bench, web):
     assert "curator@example.org" in agent
 
 
+@pytest.mark.slow
 def test_a_site_that_has_worked_keeps_its_queue_through_an_outage_of_robots_txt(bench, web):
     web.pages[f"{SITE}/robots.txt"] = in_turn(robots(""), *[reply(status=500)] * 3, robots(""))
     web.fallback = page("wicket")

@@ -112,6 +112,7 @@ def test_what_a_refresh_tries_again(bench, web):
 
 
 @pytest.mark.parametrize("seed", range(200, 203))
+@pytest.mark.slow
 def test_a_refresh_of_a_changed_web_gives_what_a_fresh_crawl_would(bench, web, seed):
     nodes, seeds = random_web(seed, 150)
     publish(nodes, web)

@@ -81,6 +81,7 @@ def test_the_browsers_requests_pass_every_check(bench, web):
     assert bench.column("SELECT text FROM pages ORDER BY url") == ["link\nwicket id=7", "wicket None"]
 
 
+@pytest.mark.slow
 def test_a_script_that_moves_is_a_link_and_one_that_spins_costs_only_its_page(bench, web):
     web.pages |= {
         f"{SITE}/": app("location.href = '/there'"),
@@ -92,6 +93,7 @@ def test_a_script_that_moves_is_a_link_and_one_that_spins_costs_only_its_page(be
     assert bench.urls()[f"{SITE}/spin"] == "fetched: not rendered: its scripts were still busy after 10 s"
 
 
+@pytest.mark.slow
 def test_a_stored_shell_is_rendered_by_a_refresh_and_a_failed_request_is_tried_again(bench, web):
     def shell(request):
         code = "<script>fetch('/data').then(answer => answer.text()).then(text => document.body.append(text))</script>"
@@ -103,6 +105,7 @@ def test_a_stored_shell_is_rendered_by_a_refresh_and_a_failed_request_is_tried_a
     assert bench.repository() == {f"{SITE}/"}
 
 
+@pytest.mark.slow
 def test_no_browser_outlives_a_killed_crawl(bench, web):
     web.pages |= {f"{SITE}/": app("fetch('/slow')"), f"{SITE}/slow": lambda _: web.closing.wait(100) and None}
     crawl = bench.set(seeds=[SITE], render={"empty_pages": True}).start("crawl")

@@ -36,6 +36,7 @@ def edit_at_random(bench, chance):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_rescore_and_crawl_give_what_a_fresh_crawl_would(new_bench, web, seed):
     chance, (nodes, seeds) = random.Random(seed), random_web(300 + seed, 150)
     texts = {

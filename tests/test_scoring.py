@@ -153,6 +153,7 @@ def test_the_default_limit_of_odd_tables():
     assert balanced.default_limit(Tables((Term("qzxqzx", 1),))) > 0
 
 
+@pytest.mark.slow
 def test_f1_on_the_test_web(shared_data):
     results = scoring_f1.measure(scoring_f1.four_topics())
     assert len(results) == 4

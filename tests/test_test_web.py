@@ -20,6 +20,7 @@ def test_web(shared_data):
             server.kill()
 
 
+@pytest.mark.slow
 def test_a_crawl_of_four_domains_runs_to_its_end(bench, test_web, shared_data):
     topics = json.loads((shared_data / "testweb" / "topics" / "topics.json").read_text())
     bench.settings["domains"] = {

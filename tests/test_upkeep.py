@@ -80,6 +80,7 @@ def everything(bench):
     return {view: sorted(map(repr, bench.rows(f"SELECT * FROM {view}"))) for view in bench.column(query)}
 
 
+@pytest.mark.slow
 def test_a_backup_carries_a_half_done_crawl_between_servers(new_bench, web, tmp_path, monkeypatch):
     monkeypatch.setenv("ONTOCRAWL_POSTGRES_BIN", "bundled")  # another major version than an installed server
     nodes, seeds = random_web(5, 150)
@@ -124,6 +125,7 @@ def test_a_backup_knows_every_table_and_view_of_ours(bench):
     assert set(bench.column(query)) == set(bench.column("SELECT name FROM _own_relation"))
 
 
+@pytest.mark.slow
 def test_status_says_what_holds_a_crawl_up(bench, web, postgres):
     web.pages[f"{SITE}/"] = reply(status=429, headers={"Retry-After": 3000})
     web.pages["http://slow.example.org/robots.txt"] = reply("User-agent: *\nCrawl-delay: 50")

@@ -51,6 +51,12 @@ class Commonness:
         return math.fsum(self._frequencies.get(form, 0.0) for form in forms if plurals.singular(form) == key)
 
 
+def everyday_words(language: str | None) -> Mapping[str, float]:
+    """The frequencies of a language's commoner words, by its tag; English if there is no list for it."""
+    code = (language or "").partition("-")[0]
+    return _frequencies(code if code in _LANGUAGES else "en", "small")
+
+
 def is_english_word(word: str) -> bool:
     return _frequencies("en", "best").get(word.casefold(), 0.0) >= _WELL_KNOWN
 

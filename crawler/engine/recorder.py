@@ -23,7 +23,7 @@ from crawler.web.responses import Response
 from crawler.web.sitemaps import Sitemap
 
 _GONE = (404, 410, 451)
-_BEFORE_ALL_PAGES = 1e6
+_BEFORE_ALL_PAGES = 1e25
 
 
 class Recorder:
@@ -46,6 +46,7 @@ class Recorder:
             return
         scores = self._scorer.score(document, url)
         parent = Parent(url, document, scores, job.depth, job.domain, next(self._counter_of(pattern)))
+        self._strategy.learn(url, document.title, [place for place, is_so in enumerate(scores.relevant) if is_so])
         ranks = self._strategy.rank(parent)
         if any(scores.relevant):
             row = row._replace(response=self._compressor.compress(response.message()))
@@ -108,8 +109,8 @@ class Recorder:
 
     def _add_links(self, ranks: dict[str, Rank], depth: int | None = None) -> None:
         add, pools = self._outbox.batch.add_link, self._strategy.pools_evidence
-        for target, (domain, priority) in ranks.items():
-            add(target, LinkEvidence(self._scope.refusal(target, depth), domain, priority), pools=pools)
+        for target, rank in ranks.items():
+            add(target, LinkEvidence(self._scope.refusal(target, depth), *rank), pools=pools)
 
 
 def _new_counter(_pattern: int) -> Iterator[int]:

@@ -25,7 +25,7 @@ from crawler.engine.watchdog import Watchdog
 from crawler.scoring.scorer import Scorer
 from crawler.store.batch import GivenBack, Job
 from crawler.store.channel import Channel, LeaseLapsedError, open_channel
-from crawler.store.control import worker_brief
+from crawler.store.control import latest_verdicts, worker_brief
 from crawler.store.database import Address, ConnectionLostError, connect
 from crawler.store.forgetting import forgotten
 from crawler.store.versions import domains_in_force
@@ -121,10 +121,12 @@ async def _work(address: Address, worker_id: int, proxy: str, slate: int) -> Non
     with connect(address) as connection:
         recorded, seed_hosts = worker_brief(connection, worker_id)
         scorer, banned = Scorer(domains_in_force(connection)), forgotten(connection)
+        strategy = STRATEGIES[recorded["crawl"]["strategy"]](scorer)
+        for url, title, domains in latest_verdicts(connection) if strategy.learns else ():
+            strategy.learn(url, title, domains)
     crawl, render = CrawlSettings.model_validate(recorded["crawl"]), RenderSettings.model_validate(recorded["render"])
     fetch = FetchSettings.model_validate(recorded["fetch"] | {"proxy": proxy})
     scope = Scope(crawl, seed_hosts, allow_private=fetch.allow_private).without(banned)
-    strategy = STRATEGIES[crawl.strategy](scorer)
     # Names are looked up in these threads. With the default few, some slow lookups would hold up every host.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(fetch.concurrency + 8))
     async with (

@@ -86,6 +86,7 @@ class LinkEvidence(NamedTuple):
     refusal: str | None
     domain: int
     priority: float
+    doubt: int
 
 
 class RobotsFile(NamedTuple):
@@ -161,9 +162,14 @@ class Batch:
     def add_link(self, url: str, evidence: LinkEvidence, *, pools: bool) -> None:
         """Merges a URL's parents within the batch by the rule that add_links() applies across batches."""
         known = self.links.get(url)
-        if known and pools and known.domain == evidence.domain:
-            self.links[url] = LinkEvidence(known.refusal, known.domain, known.priority + evidence.priority)
-        elif not known or evidence.priority > known.priority:
+        if known is None:
+            self.links[url] = evidence
+        elif pools:
+            is_same = known.domain == evidence.domain
+            _, domain, priority, _ = known if is_same or known.priority >= evidence.priority else evidence
+            priority += evidence.priority * is_same
+            self.links[url] = LinkEvidence(known.refusal, domain, priority, known.doubt + evidence.doubt)
+        elif evidence.priority > known.priority:
             self.links[url] = evidence
 
 

@@ -171,7 +171,7 @@ def _literal(values: list[Any]) -> str:
 _ELEMENT: dict[type, Any] = {
     int: str,
     bool: str,
-    float: lambda number: f"{number:.9f}",  # a real refuses tiny exponents
+    float: lambda number: f"{number:.7g}" if abs(number) > 1e-30 else "0",  # a real refuses tinier ones
     str: lambda text: '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"',
     bytes: lambda data: f'"\\\\x{data.hex()}"',
     type(None): lambda _: "NULL",

@@ -18,6 +18,11 @@ _FILE_ENDING = re.compile(r"\.[a-z]{2,5}$")
 _URL_PUNCTUATION = re.compile(r"[\W_]+")
 
 
+@functools.lru_cache(maxsize=100_000)
+def path_words(url: str) -> str:
+    return _URL_PUNCTUATION.sub(" ", unquote(_FILE_ENDING.sub("", url.split("/", 3)[3])[:_MAX_ANCHOR_LENGTH]))
+
+
 class Judge:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer

@@ -142,25 +142,34 @@ END $$;
 -- Makes link targets known, and adds this batch's evidence to those still open. Call it after spread().
 CREATE OR REPLACE FUNCTION pg_temp.add_links(
     ids bigint[], urls text[], host_ids bigint[], refusals text[], domain_ids smallint[], priorities real[],
-    pools_evidence boolean
+    doubts integer[], pools_evidence boolean
 ) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     WITH link AS MATERIALIZED (
         SELECT l.*, (SELECT u.state FROM _url u WHERE u.id = l.id) AS state
-        FROM unnest(ids, urls, host_ids, refusals, domain_ids, priorities) l (id, url, host_id, refusal, domain_id, priority)
+        FROM unnest(ids, urls, host_ids, refusals, domain_ids, priorities, doubts)
+            l (id, url, host_id, refusal, domain_id, priority, doubt)
     ), made_known AS (
         INSERT INTO _url (id, url, host_id, state, reason)
         SELECT id, url, host_id, CASE WHEN refusal IS NULL THEN 'open' ELSE 'out_of_scope' END, refusal
         FROM link WHERE state IS NULL
     )
-    INSERT INTO _frontier (id, host_id, domain_id, priority, parked)
-    SELECT link.id, link.host_id, link.domain_id, ranked.priority,
-        coalesce(known.parked, (SELECT false FROM _path t WHERE t.id = link.id), true)
+    INSERT INTO _frontier (id, host_id, domain_id, priority, doubt, parked)
+    SELECT link.id, link.host_id, CASE WHEN link.priority > votes.sum THEN link.domain_id ELSE known.domain_id END,
+        ranked.priority, votes.doubt, coalesce(known.parked, (SELECT false FROM _path t WHERE t.id = link.id), true)
     FROM link
     LEFT JOIN LATERAL (SELECT * FROM _frontier f WHERE link.state = 'open' AND f.id = link.id LIMIT 1) known ON true
     CROSS JOIN LATERAL (
-        SELECT link.priority + CASE WHEN pools_evidence AND known.domain_id = link.domain_id THEN known.priority ELSE 0 END
+        SELECT coalesce(known.priority * (1 + known.doubt), '-infinity'), coalesce(known.doubt, 0) + link.doubt
+    ) votes (sum, doubt)
+    CROSS JOIN LATERAL (
+        SELECT CASE WHEN pools_evidence AND known.domain_id = link.domain_id THEN votes.sum + link.priority
+            ELSE greatest(votes.sum, link.priority) END / (1 + votes.doubt)
     ) ranked (priority)
-    WHERE (link.state IS NULL AND link.refusal IS NULL) OR (ranked.priority > known.priority AND known.worker_id IS NULL)
-    ON CONFLICT (id) DO UPDATE SET priority = excluded.priority, domain_id = excluded.domain_id;
+    WHERE (link.state IS NULL AND link.refusal IS NULL) OR (
+        -- A change of under a hundredth is not worth a new row version.
+        known.worker_id IS NULL AND abs(ranked.priority - known.priority) > pools_evidence::integer * abs(known.priority) / 100
+            AND (pools_evidence OR link.priority > votes.sum)
+    )
+    ON CONFLICT (id) DO UPDATE SET priority = excluded.priority, doubt = excluded.doubt, domain_id = excluded.domain_id;
 END $$;

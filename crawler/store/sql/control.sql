@@ -173,3 +173,8 @@ DELETE FROM _robots WHERE failures >= max_failures;
 UPDATE _host h SET ready_at = now() + greatest(c.delay, h.crawl_delay) * interval '1 second'
 FROM _crawl c
 WHERE h.rest_reason IS NULL AND h.ready_at > now() + greatest(c.delay, h.crawl_delay) * interval '1 second';
+
+-- name: latest_verdicts
+SELECT url, title, ARRAY(SELECT domain_id FROM _relevant r WHERE r.id = latest.id)
+FROM (SELECT id, url, title, fetched_at FROM _page ORDER BY fetched_at DESC LIMIT 10000) latest
+ORDER BY fetched_at;
