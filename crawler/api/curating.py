@@ -51,9 +51,14 @@ class Curating(ProjectBase):
         if (goes_back and (dry_run or strict)) or (undo and restore is not None):
             raise InputError("--undo and --restore go alone, without each other, --dry-run or --strict.")
         if dry_run:
-            plan = read_plan(self.path, read_settings(self.path), warn)
-            with self._database().open() as connection, one_moment(connection):
-                standings = stored.standing(connection), preview(connection, plan)
+            database = self._database()
+            with (
+                database.open() as connection,
+                one_moment(connection),
+                stored.web_meanwhile(connection, database.address) as web,
+            ):
+                plan = read_plan(self.path, read_settings(self.path), warn)
+                standings = stored.standing(connection), preview(connection, plan, web)
                 domains = versions.domains_in_force(connection), plan.domains
                 return _judged(compare(connection, domains, standings, plan.labels, top), strict=strict)
         with take_control(self._database()) as control:

@@ -1,6 +1,7 @@
 """Where the stored pages would stand under other tables or limits. Nothing is written."""
 
 from collections.abc import Iterable
+from concurrent.futures import Future
 
 import numpy as np
 
@@ -12,17 +13,17 @@ from crawler.engine.rescoring import rescored
 from crawler.store import stored, versions
 from crawler.store.database import Connection
 from crawler.store.labels import page_ids
-from crawler.store.stored import Standing
+from crawler.store.stored import Standing, Web
 
 
-def preview(connection: Connection, plan: Plan) -> Standing:
+def preview(connection: Connection, plan: Plan, web: Future[Web]) -> Standing:
     relevant: dict[str, dict[int, float]] = {domain.name: {} for domain in plan.domains}
-    for batch in rescored(connection, versions.domains_in_force(connection), plan.domains):
+    for batch in rescored(connection, versions.domains_in_force(connection), plan.domains, only_hopeful=True):
         ids = np.array(batch.ids, np.int64)
         for place, values in enumerate(relevant.values()):
             chosen = batch.relevant[:, place]
             values.update(zip(ids[chosen].tolist(), batch.rel_vals[chosen, place].tolist(), strict=True))
-    what_if = WhatIf(connection, map(key_of, plan.seeds), relevant, plan.labels)
+    what_if = WhatIf(connection, web.result(), map(key_of, plan.seeds), relevant, plan.labels)
     return what_if.standing(plan.settings.crawl.tolerance, plan.settings.crawl.max_depth)
 
 
@@ -32,11 +33,12 @@ class WhatIf:
     def __init__(
         self,
         connection: Connection,
+        web: Web,
         seeds: Iterable[int],
         relevant: dict[str, dict[int, float]],
         labels: Iterable[Label],
     ) -> None:
-        self._web, self._relevant = stored.web(connection, seeds), relevant
+        self._web, self._graph, self._relevant = web, web.graph(seeds), relevant
         self._pages = stored.identities(connection, set().union(*relevant.values()))
         self._numbers = self._web.ids.searchsorted(np.array(list(self._pages), np.int64))
         excluding = [label for label in labels if label.excluded]
@@ -46,7 +48,7 @@ class WhatIf:
     def standing(self, tolerance: int, max_depth: int) -> Standing:
         is_relevant = np.zeros(len(self._web.ids), bool)
         is_relevant[self._numbers] = True
-        depth = reach.depths(self._web.graph, is_relevant, tolerance, max_depth)
+        depth = reach.depths(self._graph, is_relevant, tolerance, max_depth)
         depth_of = dict(zip(self._pages, depth[self._numbers].tolist(), strict=True))
         members = {name: self._members(name, depth_of) for name in self._relevant}
         return Standing(self._relevant, members, set(self._web.ids[depth != reach.UNREACHED].tolist()))

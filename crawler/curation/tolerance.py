@@ -18,7 +18,7 @@ def compare_tolerances(connection: Connection, labels: Sequence[Label], domain: 
     rules, actual = stored.rules(connection), stored.standing(connection)
     if not actual.reached:
         raise InputError("There are no stored pages to go by. Run 'ontocrawl crawl' first.")
-    what_if = WhatIf(connection, rules.seeds, actual.relevant, labels)
+    what_if = WhatIf(connection, stored.Web(connection), rules.seeds, actual.relevant, labels)
     counts: list[tuple[int, int]] = []
     for tolerance in range(rules.tolerance + 1):
         standing = what_if.standing(tolerance, rules.max_depth)

@@ -14,7 +14,7 @@ from crawler.scoring.scorer import Scorer
 from crawler.store import stored
 from crawler.store.batch import ScoreRow, array_literal
 from crawler.store.database import Connection
-from crawler.store.stored import CountBatch, Counts
+from crawler.store.stored import CountBatch, Counts, Sieve
 from crawler.store.versions import first_term_ids
 
 
@@ -36,10 +36,16 @@ class Rescored(NamedTuple):
             yield self.ids[place], ScoreRow(*map(array_literal, [rel_vals, *hits, domains]))
 
 
-def rescored(connection: Connection, old: Sequence[Domain], new: Sequence[Domain]) -> Iterator[Rescored]:
-    """Within a transaction. `old` scored the stored pages; changes to the scores after this call are not seen."""
+def rescored(
+    connection: Connection, old: Sequence[Domain], new: Sequence[Domain], *, only_hopeful: bool = False
+) -> Iterator[Rescored]:
+    """Within a transaction. `old` scored the stored pages; changes to the scores after this call are not seen.
+
+    `only_hopeful` may leave out pages that cannot be relevant.
+    """
     change = _Change(old, new)
-    return (change.apply(connection, batch) for batch in stored.count_batches(connection))
+    batches = stored.count_batches(connection, change.sieve(old) if only_hopeful else None)
+    return (change.apply(connection, batch) for batch in batches)
 
 
 class _Change:
@@ -58,6 +64,15 @@ class _Change:
                     for old_id, term in enumerate(was.tables.terms, first):
                         self._new_id_of[old_id] = ids.get(term.term, -1)
         self._scorer = Scorer([new[place] for place in self._to_match]) if self._to_match else None
+
+    def sieve(self, old: Sequence[Domain]) -> Sieve | None:
+        """A page can rise above a limit only through a term that has gained weight."""
+        if self._to_match:
+            return None
+        old_weights = np.array([term.weight for domain in old for term in domain.tables.terms])
+        has_risen = (self._new_id_of >= 0) & (self._weights[self._new_id_of] > old_weights)
+        limits = {domain.name: domain.rel_lmt for domain in self._new}
+        return Sieve(np.flatnonzero(has_risen).tolist(), [float(limits.get(domain.name, math.inf)) for domain in old])
 
     def apply(self, connection: Connection, batch: CountBatch) -> Rescored:
         counts = batch.counts._replace(term=self._new_id_of[batch.counts.term])

@@ -1,17 +1,20 @@
 """Stored pages in bulk: their term counts, their links and their standing."""
 
+import contextlib
 import operator
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from psycopg import sql
 
 from crawler.analysis.reach import Integers, LinkGraph
 from crawler.core.records import Document
 from crawler.store import queries
-from crawler.store.database import Connection, one_row
+from crawler.store.database import Address, Connection, connect, one_row
 
 _SQL = queries.named("stored")
 _COUNT_BATCH = 5_000
@@ -27,15 +30,16 @@ class Counts(NamedTuple):
     strength: NDArray[np.float64]
 
 
+class Sieve(NamedTuple):
+    """Passes the pages that hold one of these terms, or lie above one of these limits, by the ids in force."""
+
+    terms: list[int]
+    limits: list[float]
+
+
 class CountBatch(NamedTuple):
     ids: Sequence[int]
     counts: Counts
-
-
-@dataclass(frozen=True)
-class Web:
-    ids: Integers  # ascending; a page's place here is its number in the graph
-    graph: LinkGraph
 
 
 class Identity(NamedTuple):
@@ -67,9 +71,11 @@ def _elements(arrays: Sequence[bytes], kind: str) -> tuple[NDArray[Any], Integer
     return np.frombuffer(b"".join(arrays), element)["value"].astype(f"{kind[0]}8"), lengths
 
 
-def count_batches(connection: Connection) -> Iterator[CountBatch]:
+def count_batches(connection: Connection, sieve: Sieve | None) -> Iterator[CountBatch]:
     """Within a transaction. Changes made after this call are not seen."""
-    cursor = connection.cursor("stored_counts", binary=True).execute(_SQL["counts"])
+    cursor = connection.cursor("stored_counts", binary=True).execute(
+        _SQL["counts"], {"all": sieve is None} | (sieve or Sieve([], []))._asdict()
+    )
 
     def batches() -> Iterator[CountBatch]:
         with cursor:
@@ -97,24 +103,45 @@ def identities(connection: Connection, ids: Iterable[int]) -> dict[int, Identity
     return {row[0]: Identity(*row[1:]) for row in rows}
 
 
-def web(connection: Connection, seeds: Iterable[int]) -> Web:
-    rows = sorted(connection.execute(_SQL["graph"], binary=True).fetchall(), key=operator.itemgetter(0))
-    page_ids, links = zip(*rows, strict=True) if rows else [(), ()]
-    ids = np.array(page_ids, np.int64)
-    aliases: dict[int, int] = dict(connection.execute(_SQL["aliases"], binary=True).fetchall())
-    listings: dict[int, list[int]] = dict(connection.execute(_SQL["listings"], binary=True).fetchall())
-    starts_at = [aliases.get(seed, seed) for seed in seeds]
-    for start in starts_at:
-        starts_at += [aliases.get(listed, listed) for listed in listings.pop(start, [])]
+class Web:
+    """The stored links. A page's place in `ids`, which ascend, is its number in the graph."""
 
-    numbers = _Numbering(ids, aliases)
-    link_ids, lengths = _elements(links, "i8")
-    targets = numbers.of(link_ids)
-    is_page = targets >= 0
-    kept = np.bincount(np.arange(len(ids)).repeat(lengths)[is_page], minlength=len(ids))
-    seed_numbers = np.unique(numbers.of(np.array(starts_at, np.int64)))
-    graph = LinkGraph(np.append(0, kept.cumsum()), targets[is_page], seed_numbers[seed_numbers >= 0])
-    return Web(ids, graph)
+    def __init__(self, connection: Connection) -> None:
+        rows = sorted(connection.execute(_SQL["graph"], binary=True).fetchall(), key=operator.itemgetter(0))
+        page_ids, links = zip(*rows, strict=True) if rows else [(), ()]
+        self.ids: Integers = np.array(page_ids, np.int64)
+        self._aliases: dict[int, int] = dict(connection.execute(_SQL["aliases"], binary=True).fetchall())
+        self._listings: dict[int, list[int]] = dict(connection.execute(_SQL["listings"], binary=True).fetchall())
+        self._numbers = _Numbering(self.ids, self._aliases)
+        link_ids, lengths = _elements(links, "i8")
+        targets = self._numbers.of(link_ids)
+        is_page = targets >= 0
+        self._starts = np.append(0, is_page.cumsum())[np.append(0, lengths.cumsum())]
+        self._targets = targets[is_page]
+
+    def graph(self, seeds: Iterable[int]) -> LinkGraph:
+        unread = dict(self._listings)
+        starts_at = [self._aliases.get(seed, seed) for seed in seeds]
+        for start in starts_at:
+            starts_at += [self._aliases.get(listed, listed) for listed in unread.pop(start, [])]
+        numbers = np.unique(self._numbers.of(np.array(starts_at, np.int64)))
+        return LinkGraph(self._starts, self._targets, numbers[numbers >= 0])
+
+
+@contextlib.contextmanager
+def web_meanwhile(connection: Connection, address: Address) -> Iterator[Future[Web]]:
+    """Loads the links on a second connection, as this one's transaction sees them, while other work goes on."""
+    (snapshot,) = one_row(connection, "SELECT pg_export_snapshot()")
+
+    def load() -> Web:
+        with connect(address) as second, second.transaction():
+            second.execute(
+                sql.SQL("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT {}").format(snapshot)
+            )
+            return Web(second)
+
+    with ThreadPoolExecutor(1) as thread:
+        yield thread.submit(load)
 
 
 class _Numbering:

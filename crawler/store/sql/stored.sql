@@ -1,9 +1,13 @@
 -- Stored pages in bulk. An array travels as its binary form without the 20-byte header, for numpy to read.
 
 -- name: counts
+-- Of all pages, or of those that hold one of these terms or lie above one of these limits.
 SELECT id, substring(array_send(term_ids) FROM 21), substring(array_send(occurrences) FROM 21),
     substring(array_send(strengths) FROM 21)
-FROM _score;
+FROM _score
+WHERE %(all)s OR term_ids && %(terms)s::integer[] OR EXISTS (
+    SELECT FROM unnest(rel_vals, %(limits)s::float8[]) domain (rel_val, rel_lmt) WHERE rel_val > rel_lmt
+);
 
 -- name: identities
 SELECT id, url, uuid_send(content_hash), noindex FROM _page WHERE id = ANY (%b::bigint[]);
