@@ -160,6 +160,7 @@ def test_f1_on_the_test_web(shared_data):
     assert statistics.mean(result.f1(result.domain.rel_lmt) for result in results) >= 0.85
 
 
+@pytest.mark.slow
 def test_unedited_ontologies_find_their_subject(shared_data):
     cases = {"computing": ontology_f1.REPORTED["computer_science"], "symptoms": ontology_f1.DEVELOPMENT["symp"]}
     computing, symptoms = (each.f1(each.domain.rel_lmt) for each in scoring_f1.measure(ontology_f1.compiled(cases)))
