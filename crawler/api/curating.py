@@ -12,7 +12,7 @@ from crawler.core.scope import Scope
 from crawler.core.seeds import project_path
 from crawler.core.settings import choose_domain, read_settings
 from crawler.engine.alignment import align, changed_domains
-from crawler.engine.plan import checked_labels, read_domains, read_plan
+from crawler.engine.plan import checked_labels, read_domain, read_plan
 from crawler.store import forgetting, versions
 from crawler.store.control import take_control
 from crawler.store.reports import one_moment
@@ -119,9 +119,7 @@ class Curating(ProjectBase):
             raise InputError(f"There is no proposal '{apply}' to apply. Choose limit or weights.")
         if apply == "weights" and not settings.domains[name].weights:
             raise InputError(f"[domains.{name}] names no weight table. Run 'ontocrawl compile', and name it there.")
-        (tables,) = read_domains(
-            self.path, settings.model_copy(update={"domains": {name: settings.domains[name]}}), warn
-        )
+        tables = read_domain(self.path, name, settings.domains[name], warn)
         with self._database().open() as connection, one_moment(connection):
             result = calibrate(connection, tables, read_labels(self.path), borderline)
         if apply is None:

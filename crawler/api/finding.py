@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from crawler.api.base import PathLike, ProjectBase, for_fetching, warn
 from crawler.core.results import Rows
 from crawler.core.settings import choose_domain, read_settings
-from crawler.engine.plan import read_domains
+from crawler.engine.plan import read_domain
 
 
 class Finding(ProjectBase):
@@ -56,9 +56,7 @@ class Finding(ProjectBase):
 
         settings = for_fetching(read_settings(self.path))
         name = choose_domain(settings, domain)
-        (chosen,) = read_domains(
-            self.path, settings.model_copy(update={"domains": {name: settings.domains[name]}}), warn
-        )
+        chosen = read_domain(self.path, name, settings.domains[name], warn)
         with self._repository_if_any(settings) as connection:
 
             def pages(given: str | Iterable[str], flag: str) -> list[str]:

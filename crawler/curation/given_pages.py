@@ -14,7 +14,7 @@ from crawler.core.scope import Scope
 from crawler.core.settings import Settings
 from crawler.curation.polite_reader import PoliteReader
 from crawler.web import documents
-from crawler.web.bodies import MAX_BODY_BYTES, TOO_LARGE, BodyError, decompress
+from crawler.web.bodies import MAX_BODY_BYTES, TOO_LARGE, BodyError
 from crawler.web.client import FetchError
 from crawler.web.headings import heading_lines
 from crawler.web.responses import Response
@@ -67,7 +67,7 @@ def _read_file(path: Path, verb: str) -> GivenPage:
 
 def _read_response(response: Response) -> GivenPage:
     document, kind = documents.read_response(response)
-    body = decompress(response.body, ", ".join(response.headers("content-encoding")))
+    body = response.decompressed()
     return GivenPage(document, response.url, _headings(body, response.header("content-type"), kind, document))
 
 

@@ -79,15 +79,16 @@ def read_sources(folder: Path, settings: Settings) -> Sources:
 
 
 def read_domains(folder: Path, settings: Settings, warn: Warn) -> list[Domain]:
-    domains = []
-    for name, wanted in sorted(settings.domains.items()):
-        in_force = _read_tables(folder, wanted, warn)
-        if all(term.weight <= 0 for term in in_force.terms):
-            warn(f"The domain {name} has no term with a weight above 0.")
-        formula = balanced.FORMULA if wanted.scoring == "balanced" else _CLASSIC_FORMULA
-        limit = balanced.default_limit(in_force) if wanted.limit is None else wanted.limit
-        domains.append(Domain(name, in_force, wanted.scoring, formula, limit, tuple(sorted(set(wanted.extensions)))))
-    return domains
+    return [read_domain(folder, name, wanted, warn) for name, wanted in sorted(settings.domains.items())]
+
+
+def read_domain(folder: Path, name: str, wanted: DomainSettings, warn: Warn) -> Domain:
+    in_force = _read_tables(folder, wanted, warn)
+    if all(term.weight <= 0 for term in in_force.terms):
+        warn(f"The domain {name} has no term with a weight above 0.")
+    formula = balanced.FORMULA if wanted.scoring == "balanced" else _CLASSIC_FORMULA
+    limit = balanced.default_limit(in_force) if wanted.limit is None else wanted.limit
+    return Domain(name, in_force, wanted.scoring, formula, limit, tuple(sorted(set(wanted.extensions))))
 
 
 def _read_tables(folder: Path, wanted: DomainSettings, warn: Warn) -> Tables:

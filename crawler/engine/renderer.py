@@ -11,7 +11,6 @@ from crawler.core.urls import host_of
 from crawler.engine.outbox import HostRestingError
 from crawler.engine.requester import Requester, RobotsUnreadableError
 from crawler.web import documents
-from crawler.web.bodies import decompress
 from crawler.web.browser import Browser, Rendered
 from crawler.web.client import FetchError, FinalFetchError
 from crawler.web.cookies import Cookies
@@ -29,8 +28,7 @@ def is_nearly_empty(document: Document) -> bool:
 
 
 def is_script_shell(response: Response, document: Document) -> bool:
-    codings = ", ".join(response.headers("content-encoding"))
-    return is_nearly_empty(document) and b"<script" in decompress(response.body, codings).lower()
+    return is_nearly_empty(document) and b"<script" in response.decompressed().lower()
 
 
 class Renderer:

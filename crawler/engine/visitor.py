@@ -17,7 +17,7 @@ from crawler.engine.watchdog import Watchdog
 from crawler.store.batch import MAX_ATTEMPTS, Job
 from crawler.store.channel import Channel
 from crawler.web import documents, sitemaps, traps
-from crawler.web.bodies import MAX_BODY_BYTES, BodyError, decompress
+from crawler.web.bodies import MAX_BODY_BYTES, BodyError
 from crawler.web.browser import BrowserCrashError, RenderError
 from crawler.web.client import FetchError, FinalFetchError, PrivateAddressError, ProxyError
 from crawler.web.cookies import Cookies
@@ -217,5 +217,4 @@ def _is_wanted(job: Job, url: str, content_type: str) -> bool:
 
 
 def _as_listing(response: Response) -> sitemaps.Sitemap | None:
-    body = decompress(response.body, ", ".join(response.headers("content-encoding")), sitemaps.MAX_BYTES)
-    return sitemaps.read_sitemap(body, response.url)
+    return sitemaps.read_sitemap(response.decompressed(sitemaps.MAX_BYTES), response.url)

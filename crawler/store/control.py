@@ -62,7 +62,10 @@ class Control:
         """Call once the workers have stopped."""
         with self.translating_errors():
             self._connect()
-            self.connection.execute("SELECT pg_temp.dismiss(ARRAY(SELECT id FROM _worker))")
+            self._dismiss_all()
+
+    def _dismiss_all(self) -> None:
+        self.connection.execute("SELECT pg_temp.dismiss(ARRAY(SELECT id FROM _worker))")
 
     def translating_errors(self) -> contextlib.AbstractContextManager[None]:
         return translated_errors(self.address)
@@ -125,7 +128,7 @@ class Control:
     def tidy_up(self) -> None:
         """After workers have stopped: settle the paths, and note in the history what has entered and left."""
         with self.change():
-            self.connection.execute("SELECT pg_temp.dismiss(ARRAY(SELECT id FROM _worker))")
+            self._dismiss_all()
             if not self._settle_paths():
                 self.analyze()
             self.log_membership()
@@ -167,7 +170,7 @@ class Control:
 
     def end_run(self, run: int, ending: str, reason: str | None) -> tuple[int, int, int]:
         """Returns the pages that the run stored, the URLs that it revisited, and how many of those had changed."""
-        self.connection.execute("SELECT pg_temp.dismiss(ARRAY(SELECT id FROM _worker))")
+        self._dismiss_all()
         pages, revisited, changed = one_row(self.connection, _SQL["end_run"], [ending, reason, run])
         return pages, revisited, changed
 

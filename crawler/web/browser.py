@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from crawler.core import urls
 from crawler.core.errors import CrawlError, InputError
 from crawler.core.settings import RenderSettings
-from crawler.web.bodies import MAX_BODY_BYTES, TOO_LARGE, BodyError, decompress
+from crawler.web.bodies import MAX_BODY_BYTES, TOO_LARGE, BodyError
 from crawler.web.responses import Response
 
 if TYPE_CHECKING:
@@ -205,7 +205,7 @@ class _Tab:
 
 async def _fulfil(route: "playwright.Route", response: Response) -> None:
     try:
-        body = decompress(response.body, ", ".join(response.headers("content-encoding")))
+        body = response.decompressed()
     except BodyError:
         await route.abort()
         return

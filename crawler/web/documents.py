@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from crawler.core.records import Document
 from crawler.web import charsets
-from crawler.web.bodies import BodyError, decompress
+from crawler.web.bodies import BodyError
 from crawler.web.directives import robots_directives
 from crawler.web.html import language_tag, read_html
 from crawler.web.markup_limits import VOID
@@ -49,7 +49,7 @@ def is_pdf(response: Response) -> bool:
 
 def read_response(response: Response) -> tuple[Document, str]:
     """The document and its media type. Raises BodyError."""
-    body = decompress(response.body, ", ".join(response.headers("content-encoding")))
+    body = response.decompressed()
     document, kind = read_body(body, response.header("content-type"), response.url)
     noindex, nofollow = robots_directives(response.headers("x-robots-tag"))
     return replace(

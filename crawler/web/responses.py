@@ -7,6 +7,7 @@ from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import quote
 
 from crawler.core import urls
+from crawler.web.bodies import MAX_BODY_BYTES, decompress
 
 MAX_REDIRECTS = 20
 LONGEST_WAIT = 86_400.0
@@ -66,6 +67,10 @@ class Response:
         """ETag and Last-Modified, where they can be sent back as they came."""
         etag, date = (self.header(name).strip() for name in ("etag", "last-modified"))
         return (etag if _VALIDATOR.fullmatch(etag) else None, date if _VALIDATOR.fullmatch(date) else None)
+
+    def decompressed(self, limit: int = MAX_BODY_BYTES) -> bytes:
+        """The body without its content codings. Raises BodyError."""
+        return decompress(self.body, ", ".join(self.headers("content-encoding")), limit)
 
     def message(self) -> bytes:
         head = [b"HTTP/1.1 %d" % self.status, *(name + b": " + value for name, value in self.raw_headers)]

@@ -10,7 +10,7 @@ from protego import Protego
 
 from crawler.core.scope import Scope
 from crawler.core.urls import host_of
-from crawler.web.bodies import BodyError, decompress
+from crawler.web.bodies import BodyError
 from crawler.web.client import AGENT, FetchError, FinalFetchError
 from crawler.web.responses import LONGEST_WAIT, Response
 
@@ -54,7 +54,7 @@ async def download(origin: str, scope: Scope, get: Callable[[str], Awaitable[Res
         response = await get(url)
         if response.is_success:
             try:
-                body = decompress(response.body, ", ".join(response.headers("content-encoding")))
+                body = response.decompressed()
             except BodyError as error:
                 raise FetchError(str(error)) from None
             return body if len(body) <= MAX_BYTES else _whole_lines(body[:MAX_BYTES])

@@ -17,7 +17,7 @@ from crawler.core.words import tidy
 from crawler.curation.suggest import acceptance, decisions, offers
 from crawler.curation.suggest.decisions import ACCEPTED, REJECTED, Decision
 from crawler.curation.suggest.evidence import Suggestion
-from crawler.engine.plan import read_domains
+from crawler.engine.plan import read_domain
 from crawler.store.database import Database
 
 KINDS = ("missing", "wordnet", "weak")
@@ -27,7 +27,7 @@ _COLUMNS = ("kind", "term", "related", "weight", "score", "relevant_share", "irr
 class Desk:
     def __init__(self, folder: Path, settings: Settings, name: str, warn: Warn) -> None:
         self._folder, self._settings, self._files, self._warn = folder, settings, settings.domains[name], warn
-        (self._domain,) = read_domains(folder, settings.model_copy(update={"domains": {name: self._files}}), warn)
+        self._domain = read_domain(folder, name, self._files, warn)
         self._decisions = decisions.read_decisions(folder, name)
 
     def listing(self, kinds: Collection[str], top: int) -> Rows:
