@@ -1,6 +1,7 @@
 """The records that pass between packages."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal, NamedTuple
 
 Scoring = Literal["balanced", "classic"]
@@ -18,6 +19,17 @@ class Link(NamedTuple):
     end: int
 
 
+class Metadata(NamedTuple):
+    """What a page declares about itself."""
+
+    published: date | None = None
+    modified: date | None = None
+    authors: tuple[str, ...] = ()
+    description: str | None = None
+    site_name: str | None = None
+    canonical_url: str | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     """What a response says once its markup is gone."""
@@ -30,6 +42,13 @@ class Document:
     noindex: bool = False
     nofollow: bool = False
     remark: str | None = None  # what a limit left out
+    metadata: Metadata = field(default_factory=Metadata)
+    reservations: frozenset[str] = frozenset()  # the owner's signals on reuse, such as noarchive
+
+    @property
+    def main_text(self) -> str:
+        """The text that is scored. A page of nothing but boilerplate, such as a list of links, is taken whole."""
+        return "\n".join(self.content_lines()) or self.text
 
     def content_lines(self) -> list[str]:
         """The lines of the text that are not boilerplate."""
