@@ -39,17 +39,6 @@ UPDATE _crawl SET first_answer_at = '-infinity' WHERE EXISTS (SELECT FROM _robot
 ALTER TABLE _robots ADD COLUMN answer_kind text;  -- when it could last be read; empty if that is not known
 UPDATE _robots SET answer_kind = '' WHERE body IS NOT NULL;
 
-CREATE OR REPLACE VIEW pages AS
-SELECT p.url, h.host, h.extension, h.suffix, p.title, c.text, p.content_type, p.language, t.depth,
-    CASE WHEN t.id IS NULL THEN NULL WHEN EXISTS (SELECT FROM _relevant r WHERE r.id = p.id) THEN 0
-        ELSE t.parent_level + 1 END AS level,
-    t.id IS NOT NULL AS reachable, p.fetched_at, predecessor.url AS predecessor_url
-FROM _page p
-LEFT JOIN _host h ON h.id = p.host_id
-LEFT JOIN _content c ON c.id = p.id
-LEFT JOIN _path t ON t.id = p.id
-LEFT JOIN _url predecessor ON predecessor.id = t.predecessor_id;
-
 CREATE OR REPLACE VIEW urls AS
 SELECT u.url,
     CASE
@@ -69,5 +58,4 @@ FROM _url u
 LEFT JOIN _path t USING (id)
 LEFT JOIN _url final ON final.id = u.final_id;
 
-COMMENT ON COLUMN pages.predecessor_url IS 'The page of least (depth, URL) whose link here was followed; null for a seed. It may have changed or gone since.';
 COMMENT ON VIEW page_versions IS 'One row for each earlier version of a repository page, or of any page if keep_versions is true.';

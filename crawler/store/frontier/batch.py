@@ -172,6 +172,13 @@ class PageRow(NamedTuple):
     response: bytes | None
     pattern: str
     fingerprint: str | None
+    published: str | None
+    modified: str | None
+    authors: str | None
+    description: str | None
+    site_name: str | None
+    canonical_url: str | None
+    reservations: str
 
 
 @dataclass(slots=True)
@@ -233,6 +240,10 @@ def array_literal(numbers: Sequence[float]) -> str:
     return "{" + ",".join(map(repr, numbers)) + "}"
 
 
+def _text_array_literal(texts: Sequence[str]) -> str:
+    return "{" + ",".join('"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"' for text in texts) + "}"
+
+
 def score_row(scores: Scores, first_term_ids: Sequence[int]) -> ScoreRow:
     return ScoreRow(
         array_literal(scores.rel_vals),
@@ -254,6 +265,7 @@ def page_row(url: str, document: Document, content_type: str, pattern: int, fing
     spans: list[int] = []
     for target, start, end in document.links:
         spans += (places.setdefault(target, len(places)), start, end)
+    metadata = document.metadata
     return PageRow(
         url,
         hashlib.blake2b(f"{document.title}\0{document.text}".encode(), digest_size=16).hexdigest(),
@@ -269,4 +281,11 @@ def page_row(url: str, document: Document, content_type: str, pattern: int, fing
         None,
         str(pattern),
         None if fingerprint is None else str(fingerprint),
+        metadata.published.isoformat() if metadata.published else None,
+        metadata.modified.isoformat() if metadata.modified else None,
+        _text_array_literal(metadata.authors) if metadata.authors else None,
+        metadata.description or None,
+        metadata.site_name or None,
+        metadata.canonical_url or None,
+        _text_array_literal(sorted(document.reservations)),
     )

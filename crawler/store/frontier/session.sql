@@ -16,20 +16,24 @@ WITH page AS (
         %(url)b::text[], %(content_hash)b::text[], %(noindex)b::boolean[], %(nofollow)b::boolean[], %(title)b::text[],
         %(content_type)b::text[], %(language)b::text[], %(link_ids)b::text[],
         %(link_spans)b::bytea[], %(boilerplate)b::text[], %(text)b::text[], %(response)b::bytea[], %(pattern)b::text[],
-        %(fingerprint)b::text[],
+        %(fingerprint)b::text[], %(published)b::text[], %(modified)b::text[], %(authors)b::text[], %(description)b::text[],
+        %(site_name)b::text[], %(canonical_url)b::text[], %(reservations)b::text[],
         %(rel_vals)b::text[], %(term_ids)b::text[], %(occurrences)b::text[], %(strengths)b::text[], %(relevant_domains)b::text[]
     ) p (
         id, host_id,
         url, content_hash, noindex, nofollow, title, content_type, language, link_ids,
-        link_spans, boilerplate, text, response, pattern, fingerprint,
+        link_spans, boilerplate, text, response, pattern,
+        fingerprint, published, modified, authors, description,
+        site_name, canonical_url, reservations,
         rel_vals, term_ids, occurrences, strengths, relevant_domains
     )
 ), added AS (
     INSERT INTO _page (
-        id, host_id, content_hash, noindex, nofollow, url, title, content_type, language, pattern, fingerprint, source_pattern
+        id, host_id, content_hash, noindex, nofollow, url, title, content_type, language, pattern, fingerprint,
+        reservations, source_pattern
     )
     SELECT id, host_id, content_hash::uuid, noindex, nofollow, url, title, content_type, language, pattern::bigint,
-        fingerprint::bigint,
+        fingerprint::bigint, reservations::text[],
         CASE WHEN (SELECT true FROM _page same WHERE same.pattern = page.pattern::bigint LIMIT 1) IS NULL THEN
             (SELECT pattern FROM _page WHERE id = (SELECT predecessor_id FROM _path WHERE id = page.id))
         END
@@ -39,8 +43,12 @@ WITH page AS (
 ), new AS NOT MATERIALIZED (
     SELECT * FROM page WHERE id = ANY (ARRAY(SELECT id FROM added))
 ), content AS (
-    INSERT INTO _content (id, link_ids, link_spans, boilerplate, text)
-    SELECT id, link_ids::bigint[], link_spans, boilerplate::integer[], text FROM new
+    INSERT INTO _content (
+        id, link_ids, link_spans, boilerplate, text, published, modified, authors, description, site_name, canonical_url
+    )
+    SELECT id, link_ids::bigint[], link_spans, boilerplate::integer[], text, published::date, modified::date,
+        authors::text[], description, site_name, canonical_url
+    FROM new
 ), score AS (
     INSERT INTO _score (id, version, rel_vals, term_ids, occurrences, strengths)
     SELECT id, (SELECT version FROM _crawl), rel_vals::float8[], term_ids::integer[], occurrences::integer[],

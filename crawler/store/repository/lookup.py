@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from crawler.core.records import Document
+from crawler.core.records import Document, Metadata
 from crawler.core.results import Step
 from crawler.core.urls import key_of
 from crawler.store import queries
@@ -83,11 +83,21 @@ def scores(connection: Connection, url: str) -> dict[str, StoredScore]:
 
 
 def documents(connection: Connection, ids: Sequence[int]) -> Iterator[tuple[int, str, Document]]:
-    """The id, URL and text of those that are stored, in any order."""
+    """The id, URL and document of those that are stored, in any order. The documents have no links."""
     for start in range(0, len(ids), _TEXT_BATCH):
         rows = connection.execute(_SQL["documents"], [list(ids[start : start + _TEXT_BATCH])], binary=True)
-        for page_id, url, title, text, boilerplate in rows:
-            yield page_id, url, Document(title, text, frozenset(boilerplate))
+        for page_id, url, title, text, boilerplate, language, reservations, authors, *declared in rows:
+            published, modified, description, site_name, canonical_url = declared
+            metadata = Metadata(published, modified, tuple(authors or ()), description, site_name, canonical_url)
+            document = Document(
+                title,
+                text,
+                frozenset(boilerplate),
+                language=language,
+                metadata=metadata,
+                reservations=frozenset(reservations),
+            )
+            yield page_id, url, document
 
 
 def rules(connection: Connection) -> Rules:

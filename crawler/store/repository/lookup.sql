@@ -59,7 +59,9 @@ FROM page_scores s
 WHERE s.url = %(url)s;
 
 -- name: documents
-SELECT p.id, p.url, p.title, c.text, c.boilerplate FROM _page p JOIN _content c USING (id) WHERE p.id = ANY (%b::bigint[]);
+SELECT p.id, p.url, p.title, c.text, c.boilerplate, p.language, p.reservations, c.authors,
+    c.published, c.modified, c.description, c.site_name, c.canonical_url
+FROM _page p JOIN _content c USING (id) WHERE p.id = ANY (%b::bigint[]);
 
 -- name: rules
 SELECT tolerance, max_depth, ARRAY(SELECT id FROM _seed), EXISTS (SELECT FROM _queue), adaptive_tunnelling FROM _crawl;
