@@ -62,6 +62,20 @@ def everyday_words(language: str | None) -> Mapping[str, float]:
     return _frequencies(code if code in _LANGUAGES else "en", "small")
 
 
+def commonest_words(code: str, count: int) -> frozenset[str]:
+    """At least so many, or none if there is no list for the language. Only the start of the list is read."""
+    words: set[str] = set()
+    if (path := _folder() / f"small_{code}.msgpack.gz").exists():
+        with gzip.open(path) as file:
+            bands = msgpack.Unpacker(file, read_size=16_384)
+            bands.read_array_header()
+            for band in itertools.islice(bands, 1, None):
+                words.update(band)
+                if len(words) >= count:
+                    break
+    return frozenset(words)
+
+
 def is_english_word(word: str) -> bool:
     return _frequencies("en", "best").get(word.casefold(), 0.0) >= _WELL_KNOWN
 
@@ -70,12 +84,15 @@ def _words(term: str) -> list[str]:
     return re.findall(r"[^\s-]+", term.casefold().replace("’", "'"))
 
 
+def _folder() -> Path:
+    """The files of the pinned wordfreq are read directly, since importing it would add a second to most commands."""
+    package = importlib.util.find_spec("wordfreq")
+    return Path((package and package.origin) or "").with_name("data")
+
+
 @functools.cache
 def _frequencies(language: str, size: str) -> Mapping[str, float]:
-    """Read from the files of the pinned wordfreq, since importing it would add a second to most commands."""
-    package = importlib.util.find_spec("wordfreq")
-    folder = Path((package and package.origin) or "").with_name("data")
-    large, small = (folder / f"{each}_{language}.msgpack.gz" for each in ("large", "small"))
+    large, small = (_folder() / f"{each}_{language}.msgpack.gz" for each in ("large", "small"))
     _, *bands = msgpack.unpackb(gzip.decompress((large if size == "best" and large.exists() else small).read_bytes()))
     frequencies: dict[str, float] = {}
     for centibels, words in enumerate(bands):

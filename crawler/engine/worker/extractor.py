@@ -14,6 +14,7 @@ from crawler.web.extract import documents, sitemaps
 from crawler.web.extract.html import read_html
 from crawler.web.extract.interstitial_signs import MAINTENANCE
 from crawler.web.extract.interstitials import interstitial, interstitial_redirect
+from crawler.web.extract.languages import language_of
 from crawler.web.fetch.browser import BrowserCrashError, RenderError
 from crawler.web.fetch.client import FetchError, FinalFetchError
 from crawler.web.fetch.content_coding import BodyError
@@ -100,7 +101,7 @@ class Extractor:
         document = replace(
             document,
             links=document.links + [Link(url, 0, 0) for url in rendered.moves],
-            language=document.language or plain.document.language,
+            language=language_of(document.language or plain.document.language, document.main_text),
             noindex=document.noindex or plain.document.noindex,
             nofollow=document.nofollow or plain.document.nofollow,
             remark=join_remarks(rendered.remark, document.remark),

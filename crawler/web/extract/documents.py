@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from crawler.core.records import Document
 from crawler.web.extract import charsets
-from crawler.web.extract.html import language_tag, read_html
+from crawler.web.extract.html import read_html
+from crawler.web.extract.languages import language_of
 from crawler.web.extract.markup_limits import VOID
 from crawler.web.extract.meta_robots import robots_directives
 from crawler.web.extract.pdf import read_pdf
@@ -54,7 +55,7 @@ def read_response(response: Response) -> tuple[Document, str]:
     noindex, nofollow = robots_directives(response.headers("x-robots-tag"))
     return replace(
         document,
-        language=document.language or language_tag(response.header("content-language")),
+        language=language_of(document.language or response.header("content-language"), document.main_text),
         noindex=document.noindex or noindex,
         nofollow=document.nofollow or nofollow,
     ), kind

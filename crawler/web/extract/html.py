@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from crawler.core import urls
 from crawler.core.records import Document, Link
 from crawler.web.extract import markup_limits
+from crawler.web.extract.languages import language_tag
 from crawler.web.extract.limits import within_limits
 from crawler.web.extract.meta_robots import OUR_NAMES, robots_directives
 
@@ -43,7 +44,6 @@ _BOILERPLATE_NAME = re.compile(
 _MENU_ITEM_WORDS = 4  # a line of nothing but longer links is a list of headlines, which is content
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
 _REFRESH = re.compile(r"""\s*+[\d.]++(?:\s*+[;,]|\s)\s*+(?:url\s*+=\s*+)?+(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
-_LANGUAGE = re.compile(r"[a-z]{2,3}(?:[-_][a-z0-9]{1,8}){0,4}", re.IGNORECASE)
 _BREAKS = re.compile(r"\0\|(?: ?\0\|)*+")
 _MAY_LINK = re.compile(r"<(?:a|area|meta|i?frame)\s", re.IGNORECASE)
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -82,11 +82,6 @@ def parse(markup: str, *, scripting: bool) -> LexborHTMLParser:
         data = _SURROGATE.sub("\ufffd", markup).encode()
     # With events on, each change inside a <select> costs a pass over all its options.
     return LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS, scripting=scripting)
-
-
-def language_tag(value: str | None) -> str | None:
-    match = _LANGUAGE.fullmatch((value or "").partition(",")[0].strip())
-    return match[0].lower().replace("_", "-") if match else None
 
 
 class _Walk:

@@ -14,7 +14,7 @@ from typing import Any
 
 from crawler.core import urls
 from crawler.core.records import Document, Link
-from crawler.web.extract.html import language_tag
+from crawler.web.extract.languages import language_tag
 from crawler.web.extract.limits import within_limits
 from crawler.web.fetch.content_coding import BodyError
 
