@@ -55,6 +55,12 @@ def _schema_name(name: str) -> str:
     return name
 
 
+def _oai_namespace(name: str) -> str:
+    if name and not re.fullmatch(r"[A-Za-z][A-Za-z0-9-]*(?:\.[A-Za-z][A-Za-z0-9-]*)+", name):
+        raise ValueError("it must be a domain name whose words each start with a letter, such as 'crawl.example.org'")
+    return name
+
+
 def proxy_url(text: str) -> str:
     """The URL of an HTTP proxy, which may be given without its scheme."""
     url = text if "://" in text or not text else f"http://{text}"
@@ -138,6 +144,10 @@ class RefreshSettings(_Section):
     keep_versions: bool | None = None  # None: of repository pages
 
 
+class OaiSettings(_Section):
+    namespace: Annotated[str, AfterValidator(_oai_namespace)] = ""
+
+
 class DatabaseSettings(_Section):
     url: str = ""
     schema_name: Annotated[str, AfterValidator(_schema_name)] = Field("ontocrawl", alias="schema")
@@ -170,6 +180,7 @@ class Settings(_Section):
     fetch: FetchSettings = FetchSettings.model_validate({})
     render: RenderSettings = RenderSettings.model_validate({})
     refresh: RefreshSettings = RefreshSettings.model_validate({})
+    oai: OaiSettings = OaiSettings.model_validate({})
     database: DatabaseSettings = DatabaseSettings.model_validate({})
     domains: dict[str, DomainSettings] = {}
 
@@ -235,6 +246,7 @@ _SECTIONS: dict[str, type[_Section]] = {
     "fetch": FetchSettings,
     "render": RenderSettings,
     "refresh": RefreshSettings,
+    "oai": OaiSettings,
     "database": DatabaseSettings,
     "domains": DomainSettings,
 }

@@ -71,7 +71,7 @@ class ProjectFixture:
 
     def set(self, **keys):
         """Keys of [crawl], or other sections by name."""
-        for section in keys.keys() & {"fetch", "database", "render", "refresh"}:
+        for section in keys.keys() & {"fetch", "database", "render", "refresh", "oai"}:
             self.settings.setdefault(section, {}).update(keys.pop(section))
         self.settings["crawl"].update(keys)
         (self.path / "ontocrawl.toml").write_text(tomli_w.dumps(self.settings))
