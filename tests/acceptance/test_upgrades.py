@@ -19,8 +19,10 @@ import pytest
 from psycopg import sql
 
 from crawler import DatabaseError, Project
+from crawler.core.urls import key_of
 from crawler.store.migrations import known_revisions
 from crawler.store.server.embedded.server import EmbeddedServer
+from tests.integration.test_oai import harvest
 from tests.support.logins import leaks, seed_with_logins
 from tests.support.projects import COMMAND, ROOT, ontocrawl, wait_until
 from tests.support.reference import Reference, publish, random_web, stored
@@ -230,6 +232,19 @@ def test_stored_logins_are_taken_out_and_older_edits_can_be_undone(release, new_
         assert leaks(each.path / "new.zip") == []
     project.api.rescore(undo=True)
     assert table.read_text() == before
+
+
+@first_release
+def test_older_repositories_and_backups_keep_their_oai_identifiers(release, new_project, web, tmp_path):
+    project, restored, emptied = new_project(), new_project(), new_project()
+    web.pages[f"{SITE}/"] = page("wicket")
+    release.run(project.set(seeds=[SITE]).path, "crawl")
+    release.run(project.path, "db", "backup", tmp_path / "old.zip")
+    release.run(emptied.path, "db", "reset", "--yes")
+    restored.api.db_restore(tmp_path / "old.zip")
+    emptied.crawl(SITE)
+    for each in (project, restored, emptied):
+        assert harvest(each) == [(f"oai:ontocrawl:{key_of(f'{SITE}/') % 2**64:016x}", False)]
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import datetime
 import errno
-import gzip
 import http.client
 import io
 import json
@@ -13,7 +12,6 @@ import types
 from unittest.mock import Mock
 from xml.etree import ElementTree
 
-import brotli
 import networkx
 import pandas
 import pyarrow.parquet
@@ -28,6 +26,7 @@ from crawler import InputError
 from crawler.ontology import compiler
 from crawler.publish.exports import parquet, warc
 from crawler.store.repository.exports import Snapshot
+from crawler.web.fetch.responses import Response
 from tests.support import hostile_web
 from tests.support.hostile_web import (
     BEYOND,
@@ -150,7 +149,7 @@ def test_warcio_accepts_the_responses(export, name):
     assert path.read_bytes().startswith(b"\x1f\x8b" if name.endswith(".gz") else b"WARC/1.0\r\n")
     assert b"tables-version: 1\r\n" in records[None][1]
     assert records[CHUNKED][1].decode() == html("wicket in chunks")
-    assert records[BROTLI][0]["Content-Encoding"] == "br"
+    assert records[BROTLI][0]["X-Crawler-Content-Encoding"] == "br"
     assert records[ODD][1].decode() == html(FORGED_RECORD)
     assert (records[ODD][0]["X-Name"], records[ODD][0]["WARC-Type"]) == ("café", None)
 
@@ -163,16 +162,21 @@ def test_each_warc_record_is_valid_http(export):
         response = http.client.HTTPResponse(types.SimpleNamespace(makefile=lambda _, url=url: io.BytesIO(blocks[url])))
         response.begin()
         assert (response.status, response.reason, response.read()) == (200, "OK", blocks[url].split(b"\r\n\r\n", 1)[1])
-    assert gzip.decompress(blocks[CHUNKED].split(b"\r\n\r\n", 1)[1]).decode() == html("wicket in chunks")
-    assert brotli.decompress(blocks[BROTLI].split(b"\r\n\r\n", 1)[1]).decode() == html("wicket in brotli")
+    assert blocks[CHUNKED].split(b"\r\n\r\n", 1)[1].decode() == html("wicket in chunks")
+    assert blocks[BROTLI].split(b"\r\n\r\n", 1)[1].decode() == html("wicket in brotli")
 
 
 def test_a_false_or_broken_header_is_set_aside():
     head = b"HTTP/1.1 200\r\nContent-Length: 9\r\nA: b\n\nc\r\nno name: x\r\ncontent-length: 3\r\nContent-Length: 3"
-    assert warc.valid_head(head, 3).split(b"\r\n") == [
+    assert warc.http_message(Response.from_message(HOME, head + b"\r\n\r\nabc"))[0].split(b"\r\n") == [
         *[b"HTTP/1.1 200 OK", b"X-Crawler-Content-Length: 9", b"A: b  c", b"content-length: 3"],
         *[b"X-Crawler-Content-Length: 3", b"", b""],
     ]
+
+
+def test_a_body_that_cannot_be_decoded_keeps_its_coding():
+    message = warc.http_message(Response(HOME, 200, ((b"Content-Encoding", b"zstd"),), b"abc"))
+    assert message == (b"HTTP/1.1 200 OK\r\nContent-Encoding: zstd\r\nContent-Length: 3\r\n\r\n", b"abc")
 
 
 def test_networkx_reads_the_rpag(crawled, export):

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import pytest
 from sickle import Sickle
 
+from crawler import InputError
 from crawler.commands.report.export import oai_response
 from crawler.commands.workspace import Workspace
 from crawler.core.urls import key_of
@@ -22,6 +23,7 @@ from tests.support.servers import page
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning:sickle")
 
+NAMESPACE = "crawl.example.org"
 LIST = "verb=ListIdentifiers&metadataPrefix=oai_dc"
 
 
@@ -34,7 +36,7 @@ def _short_lists(monkeypatch):
 def crawled(tmp_path_factory, postgres):
     """FORMULA is forgotten before any harvest."""
     with hostile_web.crawled(tmp_path_factory.mktemp("oai"), postgres) as (project, _):
-        project.api.forget(FORMULA)
+        project.set(oai={"namespace": NAMESPACE}).api.forget(FORMULA)
         yield project
 
 
@@ -59,7 +61,7 @@ def base_url(crawled):
 
 
 def name_of(url):
-    return requests.identifier(key_of(url))
+    return requests.identifier(NAMESPACE, key_of(url))
 
 
 def ask(project, query):
@@ -145,6 +147,7 @@ def test_dates_are_inclusive_at_both_granularities(crawled):
         ("badArgument", "verb=ListRecords"),
         ("badArgument", "verb=GetRecord&metadataPrefix=oai_dc"),
         ("badArgument", 'verb=GetRecord&metadataPrefix=oai_dc&identifier=a"b'),
+        ("badArgument", "verb=GetRecord&metadataPrefix=oai_dc&identifier=100%25"),
         *[
             ("badArgument", f"{LIST}&{more}")
             for more in [
@@ -177,6 +180,29 @@ def test_before_the_first_crawl(project):
     assert ask(project, "verb=Identify").findtext(".//{*}adminEmail").endswith(".invalid")
 
 
+def test_identify_describes_the_identifiers(crawled):
+    about = ask(crawled, "verb=Identify").find(".//{http://www.openarchives.org/OAI/2.0/oai-identifier}oai-identifier")
+    *parts, sample = (each.text for each in about)
+    assert parts == ["oai", NAMESPACE, ":"]
+    assert sample in map(name_of, REPOSITORY)
+
+
+def test_a_repository_has_its_own_namespace_through_reset_and_restore(new_project, tmp_path):
+    def namespace_of(project):
+        return ask(project, "verb=Identify").findtext(".//{*}repositoryIdentifier")
+
+    first, second = new_project(), new_project()
+    name = namespace_of(first)
+    assert re.fullmatch(r"[a-zA-Z][a-zA-Z0-9-]*(\.[a-zA-Z][a-zA-Z0-9-]*)+", name)
+    assert namespace_of(second) != name
+    first.api.db_reset()
+    first.api.db_backup(tmp_path / "backup.zip")
+    second.api.db_restore(tmp_path / "backup.zip")
+    assert namespace_of(first) == namespace_of(second) == name
+    with pytest.raises(InputError, match="must be a domain name"):
+        namespace_of(first.set(oai={"namespace": "my repository"}))
+
+
 @pytest.mark.slow
 def test_an_incremental_harvester_misses_nothing(project, web):
     early, slow, last = [f"{HOME}{number}" for number in range(5)], f"{HOME}slow", f"{HOME}last"
@@ -184,7 +210,7 @@ def test_an_incremental_harvester_misses_nothing(project, web):
     web.pages = {url: page(f"wicket puck {url}") for url in early} | {HOME: page("wicket", *early, slow)}
     web.pages[slow] = lambda _: gate.wait(60) and page("wicket slow", last)
     web.pages[last] = page("wicket last")
-    assert harvest(project) == []
+    assert harvest(project.set(oai={"namespace": NAMESPACE})) == []
     crawl = threading.Thread(target=project.set(seeds=[HOME]).api.crawl)
     crawl.start()
     try:

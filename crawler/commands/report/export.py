@@ -62,6 +62,6 @@ def oai_response(workspace: Workspace, arguments: Sequence[tuple[str, str]], bas
     """
     from crawler.publish.oai.provider import Provider
 
-    contact = read_settings(workspace.path).fetch.contact
+    settings = read_settings(workspace.path)
     with workspace.database().open() as connection:
-        return Provider(connection, base_url, contact).respond(arguments)
+        return Provider(connection, base_url, settings.fetch.contact, settings.oai.namespace).respond(arguments)

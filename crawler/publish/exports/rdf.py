@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from urllib.parse import quote
 
 from crawler.publish.exports import rdf_syntax
+from crawler.publish.exports.iris import PageIris, valid_iri
 from crawler.publish.exports.rdf_syntax import Blank, Iri, Literal, Node, Statements, expanded
 from crawler.publish.exports.text import utc_seconds
 from crawler.store.repository.exports import Description, Snapshot
@@ -31,7 +32,7 @@ def _statements(snapshot: Snapshot, find_concepts: ConceptFinder) -> Iterator[St
         kind = ("rdf:type", expanded("ontocrawl:Domain"))
         yield _domain(name), [kind, ("rdfs:label", Literal(name)), ("ontocrawl:relLmt", _number(limit))]
 
-    terms = snapshot.terms().values()
+    terms, page_iris = snapshot.terms().values(), PageIris(snapshot.lookalike_urls())
     known: dict[str, Mapping[str, Sequence[str]]] = {}
     mentioned: dict[tuple[str, str], list[Iri]] = {}
     for number, (page, scores) in enumerate(snapshot.descriptions(opening_length=0)):
@@ -40,13 +41,14 @@ def _statements(snapshot: Snapshot, find_concepts: ConceptFinder) -> Iterator[St
             if domain not in known:
                 known[domain] = find_concepts(domain, [row.term for row in terms if row.domain == domain])
             if (domain, term) not in mentioned:
-                mentioned[domain, term] = list(map(Iri, known[domain].get(term, ()))) or [_minted(domain, term)]
+                own = [Iri(valid_iri(iri)) for iri in known[domain].get(term, ())]
+                mentioned[domain, term] = own or [_minted(domain, term)]
             concepts.update(dict.fromkeys(mentioned[domain, term]))
         nodes = {name: Blank(f"score{number}_{place}") for place, name in enumerate(page.domains)}
         said = _facts(page)
         said.extend(("ontocrawl:score", node) for node in nodes.values())
         said.extend(("schema:mentions", concept) for concept in concepts)
-        yield Iri(page.url), said
+        yield Iri(page_iris.of(page.url)), said
         for name, node in nodes.items():
             yield node, [("ontocrawl:domain", _domain(name)), ("ontocrawl:relVal", _number(scores[name]))]
 

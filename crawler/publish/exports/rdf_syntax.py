@@ -1,10 +1,8 @@
 """Writes RDF one subject at a time. rdflib's writers need the whole graph in memory."""
 
 import functools
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
-from urllib.parse import quote
 
 from crawler.publish.exports.text import XML_DECLARATION, printable, xml_text
 
@@ -18,11 +16,9 @@ PREFIXES = {
     "ontocrawl": "https://ontocrawl.example/vocabulary#",
 }
 
-_NOT_IN_AN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\\x7f-\x9f\ufffe\uffff]')
-
 
 class Iri(NamedTuple):
-    text: str
+    text: str  # valid already: see iris.py
 
 
 class Blank(NamedTuple):
@@ -70,14 +66,9 @@ def _in_full(name: str) -> str:
     return f"<{expanded(name).text}>"
 
 
-def _legal(iri: Iri) -> str:
-    """Browsers leave some characters in a URL that an IRI may not hold."""
-    return _NOT_IN_AN_IRI.sub(lambda found: quote(found[0]), iri.text)
-
-
 def _written(node: Node, spell: Callable[[str], str]) -> str:
     if isinstance(node, Iri):
-        return f"<{_legal(node)}>"
+        return f"<{node.text}>"
     if isinstance(node, Blank):
         return f"_:{node.label}"
     text = printable(node.text).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
@@ -85,7 +76,7 @@ def _written(node: Node, spell: Callable[[str], str]) -> str:
 
 
 def _reference(node: Iri | Blank, attribute: str) -> str:
-    return f'rdf:{attribute}="{xml_text(_legal(node))}"' if isinstance(node, Iri) else f'rdf:nodeID="{node.label}"'
+    return f'rdf:{attribute}="{xml_text(node.text)}"' if isinstance(node, Iri) else f'rdf:nodeID="{node.label}"'
 
 
 def _property(predicate: str, node: Node) -> str:

@@ -1,4 +1,4 @@
-"""WARC: the response that each page came in.
+"""WARC: the response that each page came in, and the redirects that lead to it.
 
 Not through warcio's writer, which percent-encodes any header that is not ASCII.
 """
@@ -9,6 +9,8 @@ import hashlib
 import re
 import uuid
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
 from http.client import responses as reasons
 from importlib.metadata import version
 from typing import BinaryIO
@@ -17,10 +19,14 @@ import zstandard
 
 from crawler.publish.exports.text import utc_seconds
 from crawler.store.repository.exports import Snapshot
+from crawler.web.fetch.content_coding import BodyError
+from crawler.web.fetch.responses import Response
 
 _FIELD_NAME = re.compile(rb"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROLS = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 _SET_ASIDE = b"X-Crawler-"  # as Common Crawl marks the headers that no longer hold
+_DIGEST_FIELDS = {b"content-md5", b"digest", b"content-digest", b"repr-digest"}  # these are of the encoded body
+_REBUILT = (_SET_ASIDE + b"Note", b"rebuilt from the status and target that the crawl recorded")
 
 
 def write(snapshot: Snapshot, file: BinaryIO, *, is_compressed: bool) -> None:
@@ -43,36 +49,48 @@ def _records(snapshot: Snapshot) -> Iterator[bytes]:
 
     decompressor = zstandard.ZstdDecompressor()
     for url, fetched_at, stored in snapshot.responses():
-        head, _, body = decompressor.decompress(stored).partition(b"\r\n\r\n")
-        fields = {
-            "WARC-Type": "response",
-            "WARC-Record-ID": _new_id(),
-            "WARC-Warcinfo-ID": info_id,
-            "WARC-Date": utc_seconds(fetched_at),
-            "WARC-Target-URI": url,  # normalised, so it holds no space or line break
-            "WARC-Payload-Digest": _digest(body),
-            "Content-Type": "application/http; msgtype=response",
-        }
-        yield _record(fields, valid_head(head, len(body)) + body)
+        yield _response_record(Response.from_message(url, decompressor.decompress(stored)), fetched_at, info_id)
+    for url, checked_at, status, target in snapshot.redirects():
+        # The crawl keeps only a redirect's status and target. One that a page's markup made has no such status.
+        redirect = Response(url, status or 0, ((b"Location", target.encode()), _REBUILT), b"")
+        yield _response_record(redirect if redirect.is_redirect else replace(redirect, status=302), checked_at, info_id)
 
 
-def valid_head(head: bytes, length: int) -> bytes:
-    """The status line and headers, made true of a body that is stored whole and no longer in chunks."""
-    status_line, *lines = head.split(b"\r\n")
-    status = int(status_line.split()[1])
-    kept, has_length = [b"HTTP/1.1 %d %s" % (status, reasons.get(status, "").encode())], False
-    for line in lines:
-        name, colon, value = _CONTROLS.sub(b" ", line).partition(b":")
-        if not colon or not _FIELD_NAME.fullmatch(name):
+def _response_record(response: Response, moment: datetime, info_id: str) -> bytes:
+    head, body = http_message(response)
+    fields = {
+        "WARC-Type": "response",
+        "WARC-Record-ID": _new_id(),
+        "WARC-Warcinfo-ID": info_id,
+        "WARC-Date": utc_seconds(moment),
+        "WARC-Target-URI": response.url,  # normalised, so it holds no space or line break
+        "WARC-Payload-Digest": _digest(body),
+        "Content-Type": "application/http; msgtype=response",
+    }
+    return _record(fields, head + body)
+
+
+def http_message(response: Response) -> tuple[bytes, bytes]:
+    """The head and the body. The body is decoded, since replay tools know few codings, and the head matches it."""
+    try:
+        body, outdated = response.decompressed(), {b"transfer-encoding", b"content-encoding"}
+    except BodyError:  # an earlier release may have accepted it
+        body, outdated = response.body, {b"transfer-encoding"}
+    if body != response.body:
+        outdated |= _DIGEST_FIELDS
+    length, has_length = b"%d" % len(body), False
+    lines = [b"HTTP/1.1 %d %s" % (response.status, reasons.get(response.status, "").encode())]
+    for name, value in response.raw_headers:
+        if not _FIELD_NAME.fullmatch(name):
             continue
-        if name.lower() == b"content-length" and value.strip() == b"%d" % length and not has_length:
+        if name.lower() == b"content-length" and value.strip() == length and not has_length:
             has_length = True
-        elif name.lower() in (b"content-length", b"transfer-encoding"):
+        elif name.lower() == b"content-length" or name.lower() in outdated:
             name = _SET_ASIDE + name
-        kept.append(name + colon + value)
+        lines.append(name + b": " + _CONTROLS.sub(b" ", value))
     if not has_length:
-        kept.append(b"Content-Length: %d" % length)
-    return b"\r\n".join([*kept, b"", b""])
+        lines.append(b"Content-Length: " + length)
+    return b"\r\n".join([*lines, b"", b""]), body
 
 
 def _record(fields: dict[str, str], block: bytes) -> bytes:

@@ -15,6 +15,7 @@ from crawler.store.server.database import Connection
 LIST_LENGTHS = {"ListRecords": 200, "ListIdentifiers": 1_000}
 
 _NAMESPACE = "http://www.openarchives.org/OAI/2.0/"
+_IDENTIFIERS = f"{_NAMESPACE}oai-identifier"
 _START = (
     f'{XML_DECLARATION}<OAI-PMH xmlns="{_NAMESPACE}" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" '
     f'xsi:schemaLocation="{_NAMESPACE} {_NAMESPACE}OAI-PMH.xsd">\n'
@@ -25,8 +26,9 @@ _NO_EMAIL = "nobody@ontocrawl.invalid"  # the protocol requires one
 
 
 class Provider:
-    def __init__(self, connection: Connection, base_url: str, contact: str) -> None:
+    def __init__(self, connection: Connection, base_url: str, contact: str, namespace: str) -> None:
         self._connection, self._base_url, self._contact = connection, base_url, contact
+        self._namespace = namespace or oai.namespace(connection)
 
     def respond(self, pairs: Sequence[tuple[str, str]]) -> bytes:
         arguments: dict[str, str] = {}  # those of an illegal request are not repeated in the answer
@@ -72,7 +74,22 @@ class Provider:
             element("earliestDatestamp", utc_seconds(oai.earliest(self._connection))),
             element("deletedRecord", "persistent"),
             element("granularity", "YYYY-MM-DDThh:mm:ssZ"),
+            *self._identifier_format(),
         ]
+
+    def _identifier_format(self) -> list[str]:
+        if "." not in self._namespace:  # the first release's is no domain name, so it may not claim the format
+            return []
+        sample = next((each.id for each in oai.entries(self._connection, requests.first_range({}), 1)), 0)
+        parts = {
+            "scheme": "oai",
+            "repositoryIdentifier": self._namespace,
+            "delimiter": ":",
+            "sampleIdentifier": requests.identifier(self._namespace, sample),
+        }
+        start = f'<oai-identifier xmlns="{_IDENTIFIERS}" xsi:schemaLocation="{_IDENTIFIERS} {_IDENTIFIERS}.xsd">'
+        content = "".join(element(*part) for part in parts.items())
+        return [f"<description>{start}{content}</oai-identifier></description>"]
 
     def _formats(self, arguments: Mapping[str, str]) -> list[str]:
         if "identifier" in arguments and not self._entry(arguments["identifier"]).domains:
@@ -92,7 +109,7 @@ class Provider:
         raise OaiError("noSetHierarchy", "There are no sets until the first crawl.")
 
     def _entry(self, identifier: str) -> Entry:
-        page_id = requests.page_id_of(identifier)
+        page_id = requests.page_id_of(self._namespace, identifier)
         if page_id is None or not (entry := oai.entry(self._connection, page_id)):
             raise OaiError("idDoesNotExist", "No record has this identifier.")
         return entry
@@ -113,7 +130,7 @@ class Provider:
         if not found:
             raise OaiError("noRecordsMatch", "No record matches these arguments.")
         entries = [_as_seen_in(rest.domain, entry) for entry in found[:length]]
-        lines = self._records(entries) if arguments["verb"] == "ListRecords" else list(map(_header, entries))
+        lines = self._records(entries) if arguments["verb"] == "ListRecords" else list(map(self._header, entries))
         token = ""
         if found[length:]:
             size, last = max(size, cursor + len(found)), entries[-1]
@@ -127,26 +144,25 @@ class Provider:
     def _records(self, entries: Sequence[Entry]) -> list[str]:
         pages = oai.descriptions(self._connection, entries)
         return [
-            f"<record>{_header(entry)}<metadata>{dublin_core.record(pages[entry.id])}</metadata></record>"
+            f"<record>{self._header(entry)}<metadata>{dublin_core.record(pages[entry.id])}</metadata></record>"
             if entry.id in pages
-            else f"<record>{_header(entry._replace(domains=[]))}</record>"
+            else f"<record>{self._header(entry._replace(domains=[]))}</record>"
             for entry in entries
         ]
+
+    def _header(self, entry: Entry) -> str:
+        status = "" if entry.domains else ' status="deleted"'
+        parts = [
+            element("identifier", requests.identifier(self._namespace, entry.id)),
+            element("datestamp", utc_seconds(entry.datestamp)),
+            *(element("setSpec", requests.set_spec(name)) for name in entry.domains or entry.all_domains),
+        ]
+        return f"<header{status}>{''.join(parts)}</header>"
 
 
 def _as_seen_in(domain: str | None, entry: Entry) -> Entry:
     """The harvester of one set has no other way to learn that a page has left it."""
     return entry if domain is None or domain in entry.domains else entry._replace(domains=[])
-
-
-def _header(entry: Entry) -> str:
-    status = "" if entry.domains else ' status="deleted"'
-    parts = [
-        element("identifier", requests.identifier(entry.id)),
-        element("datestamp", utc_seconds(entry.datestamp)),
-        *(element("setSpec", requests.set_spec(name)) for name in entry.domains or entry.all_domains),
-    ]
-    return f"<header{status}>{''.join(parts)}</header>"
 
 
 def _error(error: OaiError) -> str:

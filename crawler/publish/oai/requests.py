@@ -25,7 +25,7 @@ _ARGUMENTS: dict[str, tuple[set[str], set[str]]] = {  # required, and optional
 _NAME = r"[A-Za-z0-9_.!~*'()-]+"
 _DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T[0-9]{2}:[0-9]{2}:[0-9]{2}Z)?"
 _SYNTAX = {
-    "identifier": r"[A-Za-z0-9_.!~*'();/?:@&=+$,%#-]+",
+    "identifier": r"(?:[A-Za-z0-9_.!~*'();/?:@&=+$,#-]|%[0-9A-Fa-f]{2})+",
     "metadataPrefix": _NAME,
     "set": rf"{_NAME}(?::{_NAME})*",
     "from": _DATE,
@@ -33,7 +33,6 @@ _SYNTAX = {
     TOKEN: r"(?s).+",
 }
 _MAX_LENGTH = 4_000
-_IDENTIFIER_PREFIX = "oai:ontocrawl:"
 _LEAST_ID = -(2**63)
 _FIRST, _LAST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
@@ -105,13 +104,13 @@ def _domain_of(spec: str) -> str | None:
     return name if is_printable(name) and set_spec(name) == spec else None
 
 
-def identifier(page_id: int) -> str:
+def identifier(namespace: str, page_id: int) -> str:
     """Not the URL, which a forgotten page's record must not give away."""
-    return _IDENTIFIER_PREFIX + _hexadecimal(page_id)
+    return f"oai:{namespace}:{_hexadecimal(page_id)}"
 
 
-def page_id_of(text: str) -> int | None:
-    found = re.fullmatch(rf"{_IDENTIFIER_PREFIX}([0-9a-f]{{16}})", text)
+def page_id_of(namespace: str, text: str) -> int | None:
+    found = re.fullmatch(rf"oai:{re.escape(namespace)}:([0-9a-f]{{16}})", text)
     return _from_hexadecimal(found[1]) if found else None
 
 

@@ -122,6 +122,14 @@ class Snapshot:
         """The URL, time and compressed response of each page that has one."""
         return self._stream("responses")
 
+    def redirects(self) -> Iterator[tuple[str, datetime, int | None, str]]:
+        """The URL, time, status and target of each step of the redirects that end at one of those responses."""
+        return self._stream("redirects")
+
+    def lookalike_urls(self) -> Iterator[list[str]]:
+        """Groups of pages whose URLs differ only in characters that an IRI must encode, encoded or not."""
+        return (urls for (urls,) in self._connection.execute(_SQL["lookalike_urls"]))
+
     def count_fitting(self, size: int) -> int:
         """How many pages fit in so many bytes, even if they are the longest."""
         return int(one_row(self._connection, _SQL["count_fitting"], [size])[0])

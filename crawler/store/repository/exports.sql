@@ -66,6 +66,20 @@ CROSS JOIN LATERAL (SELECT fetched_at FROM _page WHERE id = chosen.id LIMIT 1) p
 CROSS JOIN LATERAL (SELECT message FROM _response WHERE id = chosen.id LIMIT 1) r
 ORDER BY chosen.url;
 
+-- name: redirects
+SELECT u.url, coalesce(u.checked_at, now()), u.http_status, (SELECT url FROM _url next WHERE next.id = u.next_id)
+FROM pg_temp.chosen JOIN _url u ON u.final_id = chosen.id
+WHERE u.state = 'redirected' AND EXISTS (SELECT FROM _response r WHERE r.id = chosen.id)
+ORDER BY u.url;
+
+-- name: lookalike_urls
+-- Among all pages, so that a page's IRI does not depend on the filter.
+SELECT array_agg(url)
+FROM _page
+WHERE url ~ '[][\\^`{|}%]'
+GROUP BY regexp_replace(url, '%(25|5[B-E]|60|7[B-D])|[][\\^`{|}]', '%', 'g')
+HAVING count(*) > 1;
+
 -- name: count_fitting
 -- octet_length does not read the text. A page's other fields are taken as 1,000 bytes.
 SELECT count(*) FROM (

@@ -51,6 +51,10 @@ def reading(connection: Connection) -> Iterator[datetime]:
         yield one_row(connection, "SELECT clock_timestamp()")[0]
 
 
+def namespace(connection: Connection) -> str:
+    return str(one_row(connection, "SELECT name FROM _oai_namespace")[0])
+
+
 def earliest(connection: Connection) -> datetime:
     moment: datetime = one_row(connection, _SQL["earliest"])[0]
     return moment
