@@ -19,6 +19,7 @@ from crawler.web.fetch.client import FetchError, PrivateAddressError, allowed_ad
 from crawler.web.fetch.proxies import Proxies, proxy_problem
 from crawler.web.fetch.rate_limit import RateLimiter
 from crawler.web.fetch.responses import Response
+from crawler.web.fetch.tls import with_browser_ciphers
 
 _MAX_REDIRECTS = 10
 
@@ -107,7 +108,7 @@ class BlockingClient:
         self, request: requests.PreparedRequest, addresses: list[str], proxy: str | None, stack: contextlib.ExitStack
     ) -> requests.Response:
         """To the first address that takes a connection."""
-        adapter = requests.adapters.HTTPAdapter() if proxy else _PinnedAdapter(addresses[0])
+        adapter = _Adapter(None if proxy else addresses[0])
         stack.callback(adapter.close)
         named = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("SSL_CERT_FILE")
         verify = named or ssl.get_default_verify_paths().cafile or True
@@ -146,13 +147,20 @@ def _login(url: str) -> tuple[str, str] | None:
     return None
 
 
-class _PinnedAdapter(requests.adapters.HTTPAdapter):
-    """Connects to an address that has been checked, so a second DNS answer cannot differ. TLS goes by the name."""
+class _Adapter(requests.adapters.HTTPAdapter):
+    """Connects to an address that has been checked, so a second DNS answer cannot differ. TLS goes by the name.
 
-    def __init__(self, address: str) -> None:
+    With no address, a proxy makes the connection.
+    """
+
+    def __init__(self, address: str | None) -> None:
         super().__init__()
         self._address = address
 
     def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
         place, tls = super().build_connection_pool_key_attributes(*args, **kwargs)
+        if place["scheme"] == "https":
+            tls = {**tls, "ssl_context": with_browser_ciphers(urllib3.util.create_urllib3_context())}
+        if self._address is None:
+            return place, tls
         return {**place, "host": self._address}, {**tls, "server_hostname": place["host"]}

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import os
 import socket
 import time
@@ -17,8 +18,10 @@ from yarl import URL
 from crawler.inputs.scope import PRIVATE_ADDRESS, is_private_name
 from crawler.inputs.settings import FetchSettings
 from crawler.web.fetch.content_coding import ACCEPT_ENCODING, MAX_BODY_BYTES
+from crawler.web.fetch.lenient_http import LenientHandler
 from crawler.web.fetch.proxies import Proxies, proxy_problem
 from crawler.web.fetch.responses import Response
+from crawler.web.fetch.tls import verifying_context
 
 AGENT = "ontocrawl"
 _PROXY_TRUST_SECONDS = 60  # a 407 so soon after another answer is the site's own
@@ -89,8 +92,11 @@ class Client:
     def _session(self, resolver: AbstractResolver) -> aiohttp.ClientSession:
         tracing = aiohttp.TraceConfig()
         tracing.on_request_headers_sent.append(_announce_sent)
+        connector = aiohttp.TCPConnector(limit=0, resolver=resolver, ttl_dns_cache=300, ssl=verifying_context())
+        handler = functools.partial(LenientHandler, loop=asyncio.get_running_loop())
+        connector._factory = handler  # type: ignore[assignment]
         session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, resolver=resolver, ttl_dns_cache=300),
+            connector=connector,
             headers={
                 "User-Agent": user_agent(self._settings),
                 "Accept": "text/html,application/xhtml+xml,application/pdf;q=0.9,text/plain;q=0.9,*/*;q=0.1",

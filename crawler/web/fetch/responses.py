@@ -15,6 +15,16 @@ LONGEST_WAIT = 86_400.0
 _VALIDATOR = re.compile(r"[ -~]{1,500}")
 
 
+def _one_content_type(values: list[str]) -> str:
+    """As in browsers, the last valid one holds, and keeps the charset of an earlier one of the same type."""
+    chosen = chosen_kind = ""
+    for value in values:
+        kind = value.partition(";")[0].strip().lower()
+        if "/" in kind and kind != "*/*" and (kind != chosen_kind or "charset" in value.lower()):
+            chosen, chosen_kind = value, kind
+    return chosen
+
+
 @dataclass(frozen=True, slots=True)
 class Response:
     url: str
@@ -30,6 +40,8 @@ class Response:
 
     def header(self, name: str) -> str:
         values = self.headers(name)
+        if name == "content-type" and len(values) > 1:
+            return _one_content_type(values)
         return values[-1] if values else ""
 
     @property
