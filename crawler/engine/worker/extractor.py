@@ -11,10 +11,11 @@ from crawler.engine.worker.results import Failed
 from crawler.engine.worker.watchdog import Watchdog
 from crawler.store.frontier.batch import LeasedUrl
 from crawler.web.extract import documents, sitemaps
+from crawler.web.extract.headers import with_headers
 from crawler.web.extract.html import read_html
 from crawler.web.extract.interstitial_signs import MAINTENANCE
 from crawler.web.extract.interstitials import interstitial, interstitial_redirect
-from crawler.web.extract.languages import language_of
+from crawler.web.extract.metadata import merged
 from crawler.web.fetch.browser import BrowserCrashError, RenderError
 from crawler.web.fetch.client import FetchError, FinalFetchError
 from crawler.web.fetch.content_coding import BodyError
@@ -101,12 +102,14 @@ class Extractor:
         document = replace(
             document,
             links=document.links + [Link(url, 0, 0) for url in rendered.moves],
-            language=language_of(document.language or plain.document.language, document.main_text),
+            language=document.language or plain.document.language,
             noindex=document.noindex or plain.document.noindex,
             nofollow=document.nofollow or plain.document.nofollow,
             remark=join_remarks(rendered.remark, document.remark),
+            metadata=merged(document.metadata, plain.document.metadata),
+            reservations=document.reservations | plain.document.reservations,
         )
-        return Extracted(document, plain.content_type, rendering)
+        return Extracted(with_headers(document, response), plain.content_type, rendering)
 
 
 def _refuse(reason: str | None) -> None:

@@ -1,14 +1,12 @@
 """A response's body as a Document, by its media type."""
 
 import re
-from dataclasses import replace
 
 from crawler.core.records import Document
 from crawler.web.extract import charsets
+from crawler.web.extract.headers import with_headers
 from crawler.web.extract.html import read_html
-from crawler.web.extract.languages import language_of
 from crawler.web.extract.markup_limits import VOID
-from crawler.web.extract.meta_robots import robots_directives
 from crawler.web.extract.pdf import read_pdf
 from crawler.web.fetch.content_coding import BodyError
 from crawler.web.fetch.responses import Response
@@ -52,13 +50,7 @@ def read_response(response: Response) -> tuple[Document, str]:
     """The document and its media type. Raises BodyError."""
     body = response.decompressed()
     document, kind = read_body(body, response.header("content-type"), response.url)
-    noindex, nofollow = robots_directives(response.headers("x-robots-tag"))
-    return replace(
-        document,
-        language=language_of(document.language or response.header("content-language"), document.main_text),
-        noindex=document.noindex or noindex,
-        nofollow=document.nofollow or nofollow,
-    ), kind
+    return with_headers(document, response), kind
 
 
 def read_body(body: bytes, content_type: str, url: str) -> tuple[Document, str]:

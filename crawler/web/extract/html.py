@@ -4,6 +4,7 @@ import functools
 import re
 from urllib.parse import quote
 
+import turbohtml
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from crawler.core import urls
@@ -11,7 +12,8 @@ from crawler.core.records import Document, Link
 from crawler.web.extract import markup_limits
 from crawler.web.extract.languages import language_tag
 from crawler.web.extract.limits import within_limits
-from crawler.web.extract.meta_robots import OUR_NAMES, robots_directives
+from crawler.web.extract.meta_robots import read_robots
+from crawler.web.extract.metadata import read_metadata
 
 # The walk plants marks in the tree so that the parser's own fast text() can do the rest. A parsed page holds no NUL.
 _MARK = "\0"
@@ -60,7 +62,8 @@ def read_html(markup: str, url: str, codec: str = "utf-8") -> Document:
     if walk.fallbacks:  # unparsed so far, and their links are meant for just such a reader as we are
         walk.visit(parse("".join(walk.fallbacks), scripting=False))
     base = (walk.base and urls.normalise(walk.base, url)) or url
-    noindex, nofollow = robots_directives(walk.robots)
+    untouched = turbohtml.parse(markup, positions=False)
+    noindex, nofollow, reservations = read_robots(untouched)
     references = walk.links if codec == "utf-8" else [_encode_query(reference, codec) for reference in walk.links]
     document = Document(
         title=" ".join((walk.title or "").split()),
@@ -70,6 +73,8 @@ def read_html(markup: str, url: str, codec: str = "utf-8") -> Document:
         language=language_tag(walk.language),
         noindex=noindex,
         nofollow=nofollow,
+        metadata=read_metadata(untouched, base),
+        reservations=reservations,
     )
     return within_limits(document, references)
 
@@ -91,7 +96,6 @@ class _Walk:
         self.title: str | None = None
         self.base: str | None = None
         self.language: str | None = None
-        self.robots: list[str] = []
         self.links: list[str] = []
         self.fallbacks: list[str] = []
 
@@ -135,9 +139,7 @@ class _Walk:
             self.base = self.base or attributes.get("href")
         elif content := attributes.get("content"):
             header = (attributes.get("http-equiv") or "").lower()
-            if (attributes.get("name") or "").strip().lower() in OUR_NAMES:
-                self.robots.append(content)
-            elif header == "content-language":
+            if header == "content-language":
                 self.language = self.language or content
             elif header == "refresh" and (match := _REFRESH.match(content)):
                 self.links.append(match[1] or match[2] or match[3] or "")
