@@ -418,12 +418,15 @@ class Project:
         min_score: float | None = None,
         since: date | str | None = None,
         tree: str | None = None,
+        exclude_reserved: Names = None,
     ) -> Rows:
         """Write the repository as it stands at one moment. A crawl may be running.
 
-        `format` is "jsonl", "csv", "parquet", "warc", "graphml", "rdf" or "dc"; by default the file's name tells.
+        `format` is "jsonl", "csv", "parquet", "warc", "graphml", "rdf", "dc" or "markdown"; by default the file's name
+        tells. For Markdown, `out` may be a folder.
         `domain` and `meta_domain` each take a name or several, which add up; a meta-domain narrows its own domain.
         With `tree`, GraphML holds that domain's RPaT in place of the RPaG.
+        `exclude_reserved` leaves out the pages with a reservation, such as "noai", with one of several, or with "all".
         The row returned has `next_since`, the `since` with which a later export carries on from this one.
         """
         from crawler.commands.report.export import export
@@ -437,6 +440,7 @@ class Project:
             min_score=min_score,
             since=since,
             tree=tree,
+            exclude_reserved=exclude_reserved,
         )
 
     def sql(

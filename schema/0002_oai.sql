@@ -11,3 +11,8 @@ SELECT CASE
     WHEN (SELECT age(xmin) <> 0 FROM _schema_version) OR (SELECT version IS NOT NULL FROM _crawl) THEN 'ontocrawl'
     ELSE 'r' || left(md5(gen_random_uuid()::text), 16) || '.ontocrawl.invalid'
 END;
+
+-- A hash of what a record says, which can change with no new fetch. It starts as null, since this revision changes
+-- every record, and harvesters must be given them again.
+ALTER TABLE _catalogue ADD digest uuid;
+UPDATE _catalogue_state SET signature = '';

@@ -33,7 +33,7 @@ Method = Literal["companion", "cocitation"]
 Top = Annotated[int, typer.Option(min=0, metavar="N", help="Rows for each domain; 0 for all.")]
 _BOLD = str.maketrans({"«": "\x1b[1m", "»": "\x1b[0m"})
 _WIDTH = 100
-_FORMATS = "jsonl, csv, parquet, warc, graphml, rdf or dc (Dublin Core). By default the file's name tells."
+_FORMATS = "jsonl, csv, parquet, warc, graphml, rdf, dc (Dublin Core) or markdown. By default the file's name tells."
 
 
 @app.command(epilog="Example: ontocrawl tree cricket")
@@ -177,13 +177,22 @@ def collection(
 
 @app.command(epilog="Example: ontocrawl export --format jsonl --out cricket.jsonl --domain cricket --since 2026-03-01")
 def export(
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Compressed if it ends in .gz; - for standard output.")],
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="FILE", help="Compressed if it ends in .gz; - for standard output; a folder for markdown."
+        ),
+    ],
     form: Annotated[str | None, typer.Option("--format", metavar="FORMAT", help=_FORMATS)] = None,
     domain: Domains = None,
     meta_domain: MetaDomains = None,
     min_score: MinScore = None,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="Only pages new or changed since then.")] = None,
     tree: Annotated[str | None, typer.Option(metavar="DOMAIN", help="In GraphML, its RPaT and not the RPaG.")] = None,
+    exclude_reserved: Annotated[
+        Many,
+        typer.Option(metavar="NAME", help="Leave out pages with this reservation, such as noai, or all. Repeatable."),
+    ] = None,
     project: Folder = None,
 ) -> None:
     """Write the repository to a file in a standard format."""
@@ -199,9 +208,12 @@ def export(
         min_score=min_score,
         since=since,
         tree=tree,
+        exclude_reserved=exclude_reserved,
     )
     is_piped = str(out) in ("-", "/dev/stdout")
     pages = count(row["pages"], "page")
+    if exclude_reserved:
+        note(f"Left out {count(row['reserved'], 'page')} with reservations.")
     (note if is_piped else say)(
         f"Wrote {pages} to {'standard output' if is_piped else out}, scored by version {row['tables_version']} of the "
         f"tables. For what comes later: --since {row['next_since']:%Y-%m-%dT%H:%M:%S.%fZ}"

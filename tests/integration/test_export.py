@@ -47,7 +47,7 @@ from tests.support.projects import wait_until
 from tests.support.servers import html, page
 
 OURS = rdflib.Namespace("https://ontocrawl.example/vocabulary#")
-TEXT_FILES = ["x.jsonl", "x.csv", "x.graphml", "x.ttl", "x.nt", "x.rdf", "x.xml"]
+TEXT_FILES = ["x.jsonl", "x.csv", "x.graphml", "x.ttl", "x.nt", "x.rdf", "x.xml", "x.md"]
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +110,8 @@ def test_parquet_columns_are_typed(crawled, export):
         "depth": "int32",
         "fetched_at": "timestamp[us, tz=UTC]",
         "tables_version": "int32",
+        **dict.fromkeys(["published", "modified"], "date32[day]"),
+        **dict.fromkeys(["authors", "reservations"], "list<element: string>"),
     }
     rows = table.to_pylist()
     stored = dict(crawled.rows("SELECT url, fetched_at FROM pages"))
@@ -305,6 +307,9 @@ def test_an_export_of_nothing_is_still_valid(export):
         ("x.csv", {"meta_domain": "cricket"}, "not a meta-domain"),
         ("x.csv", {"since": "01/02/2026"}, "not a date"),
         ("x.csv", {"min_score": float("nan")}, "Give a number"),
+        ("x.csv", {"exclude_reserved": ["noarchive", "no-ai"]}, "Did you mean 'noai'"),
+        ("x.tar.gz", {"format": "markdown"}, "Markdown goes into a folder"),
+        ("x" * 300, {"format": "markdown"}, "name too long"),
         ("x.csv", {"tree": "cricket"}, "Only GraphML"),
         ("x.graphml", {"tree": "cricket", "domain": ODD_DOMAIN}, "holds only pages of cricket"),
         ("x.parquet.gz", {}, "compressed already"),
@@ -317,7 +322,7 @@ def test_bad_input_writes_nothing(export, tmp_path, name, options, message):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["x.jsonl.gz", "x.parquet", "x.warc", "x.ttl"])
+@pytest.mark.parametrize("name", ["x.jsonl.gz", "x.parquet", "x.warc", "x.ttl", "x.zip"])
 @pytest.mark.parametrize("fault", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
 def test_a_failure_half_way_leaves_the_old_file(export, tmp_path, monkeypatch, name, fault):
     good, stream = export(name).read_bytes(), Snapshot._stream

@@ -1,14 +1,26 @@
-"""What replay tools, triple stores and catalogues need of an export. One crawl serves all of it."""
+"""What replay tools, triple stores, catalogues and corpus builders need of an export. One crawl serves all of it."""
 
+import csv
+import datetime
 import gzip
 import uuid
+import zipfile
+from xml.etree import ElementTree
 
 import brotli
+import networkx
+import pyarrow.parquet
 import pyoxigraph
 import pytest
+import yaml
 import zstandard
 
-from tests.integration.test_export import records_in
+from crawler.core.urls import key_of
+from crawler.publish.exports.page_files import file_name
+from crawler.store.repository.exports import Snapshot
+from tests.integration.test_export import records_in, rows_in
+from tests.integration.test_oai import LIST, ask, harvest, next_second
+from tests.support.in_process import run
 from tests.support.projects import ProjectFixture
 from tests.support.servers import Web, html, page, redirect, reply
 
@@ -26,6 +38,29 @@ REDIRECTS = {
     f"{SITE}folder": (308, f"{SITE}folder/"),
 }
 
+ARTICLE, UNARCHIVED = f"{SITE}News/Café-opens".replace("é", "%C3%A9"), f"{SITE}unarchived"
+ARTICLE_HTML = """<title>--- "Yes": #1 &lt;b&gt; [a](b) \\</title><html lang="en-US-utf-8">
+<nav><a href="/">Home</a> <a href="/dull">Switch site</a></nav>
+<main><h1>The café opens</h1><p>The wicket by the café is open again, as <a href="../dull">the notice</a> says.</p>
+<h2>Prices</h2><ul><li>Tea is *free* today</li><li>Cake &lt;script&gt; is not</li></ul>
+<table><tr><th>Day</th><th>Hours</th></tr><tr><td>Monday</td><td>9 | 17</td></tr></table></main>"""
+DECLARED = {
+    "published": datetime.date(2020, 2, 29),
+    "modified": datetime.date(2021, 3, 1),
+    "authors": ["=Ann <Lee>", "Bo Ek"],
+    "description": "@All about it",
+    "site_name": "+Sport",
+    "canonical_url": f"{SITE}cafe[1]",
+}
+RESERVED = ["noai", "tdm-reservation"]
+
+
+def declare(project, url, reservations, **metadata):
+    """Stored directly, so that these tests do not depend on how pages are read."""
+    project.api.sql("UPDATE _page SET reservations = %s WHERE url = %s", [reservations, url], write=True)
+    for name, value in metadata.items():
+        project.api.sql(f"UPDATE _content SET {name} = %s WHERE id = %s", [value, key_of(url)], write=True)
+
 
 def site():
     pages = {url: page(f"wicket number {number}") for number, url in enumerate([*ODD_URLS, f"{SITE}folder/"])}
@@ -33,6 +68,8 @@ def site():
         headers = {"Content-Encoding": coding, "Content-MD5": "stale"}
         pages[CODED[coding]] = reply(encode(html(f"wicket in {coding}").encode()), headers=headers)
     pages |= {url: redirect(target, status) for url, (status, target) in REDIRECTS.items()}
+    pages |= {ARTICLE: reply(ARTICLE_HTML), UNARCHIVED: page("wicket unarchived", "/dull")}
+    pages[f"{SITE}to-unarchived"] = redirect(UNARCHIVED)
     return pages | {f"{SITE}astray": redirect("/dull"), f"{SITE}dull": page("dull")}
 
 
@@ -44,6 +81,8 @@ def crawled(tmp_path_factory, postgres):
         database = {"url": postgres, "schema": f"test_{uuid.uuid4().hex}"}
         project = ProjectFixture(tmp_path_factory.mktemp("tools") / "project", database, web.url)
         project.crawl(SITE)
+        declare(project, ARTICLE, RESERVED, **DECLARED)
+        declare(project, UNARCHIVED, ["noarchive"])
         yield project
         project.close()
 
@@ -87,3 +126,144 @@ def test_oxigraph_finds_each_page_under_an_iri_of_its_own(crawled, export, name)
     assert [iris[SITE + path] for path in ["a[1]", "100%", "50%25"]] == [
         SITE + path for path in ["a%5B1%5D", "100%25", "50%25"]
     ]
+
+
+def test_a_warc_leaves_out_noarchive_pages_and_carries_other_reservations(crawled, tmp_path, caplog):
+    (result,) = crawled.api.export(tmp_path / "x.warc")
+    assert (result["pages"], result["without_response"]) == (len(crawled.repository()) - 1, 1)
+    assert caplog.messages == ["Left out 1 page marked noarchive, since no response of such a page is kept."]
+    assert UNARCHIVED not in records_in(tmp_path / "x.warc")
+    assert (tmp_path / "x.warc").read_bytes().count(b"\r\nOntocrawl-Reservations: noai, tdm-reservation\r\n") == 1
+
+
+def test_rows_end_with_the_new_columns_of_the_view(crawled, export):
+    new = ["main_text", *DECLARED, "reservations"]
+    stored = crawled.api.sql(f"SELECT {', '.join(new)} FROM pages WHERE level = 0 ORDER BY url")
+    table = pyarrow.parquet.read_table(export("x.parquet"))
+    assert table.column_names[-9:] == ["tables_version", *new]
+    assert table.select(new).to_pylist() == list(stored)
+
+    (row,) = (row for row in rows_in(export("x.jsonl")) if row["url"] == ARTICLE)
+    assert list(row) == table.column_names
+    assert (row["published"], row["authors"], row["reservations"]) == ("2020-02-29", DECLARED["authors"], RESERVED)
+    assert row["text"] == "Home Switch site\n" + row["main_text"]
+
+    with export("x.csv").open(newline="") as file:
+        cells = {row["url"]: list(row.items())[-9:] for row in csv.DictReader(file)}
+    as_text = ["2020-02-29", "2021-03-01", "'=Ann <Lee>; Bo Ek", "'@All about it", "'+Sport", f"{SITE}cafe[1]"]
+    expected = [row["text"], row["main_text"], *as_text, "noai; tdm-reservation"]
+    assert cells[ARTICLE] == list(zip(["text", *new], expected, strict=True))
+    assert {value for _, value in cells[SITE][2:]} == {""}
+
+    node = networkx.read_graphml(export("x.graphml")).nodes[ARTICLE]
+    assert (node["published"], node["reservations"]) == ("2020-02-29", "noai; tdm-reservation")
+
+
+@pytest.mark.parametrize("source", ["file", "oai"])
+def test_dublin_core_says_what_the_page_declares(crawled, export, source):
+    if source == "file":
+        root = ElementTree.parse(export("x.xml"))
+    else:
+        root = ask(crawled, "verb=ListRecords&metadataPrefix=oai_dc")
+    records = {
+        record.findtext("{*}identifier"): [(each.tag.partition("}")[2], each.text) for each in record]
+        for record in root.iterfind(".//{*}dc")
+    }
+    assert [pair for pair in records[ARTICLE] if pair[0] not in ("title", "subject", "type", "format")] == [
+        *[("creator", "=Ann <Lee>"), ("creator", "Bo Ek"), ("description", "@All about it"), ("publisher", "+Sport")],
+        *[("date", "2020-02-29"), ("identifier", ARTICLE), ("language", "en-us"), ("relation", f"{SITE}cafe[1]")],
+        *[("rights", "noai"), ("rights", "tdm-reservation")],
+    ]
+    assert "date" not in dict(records[SITE])
+
+
+@pytest.mark.parametrize("name", ["x.ttl", "x.nt", "x.rdf"])
+def test_rdf_says_what_the_page_declares(export, name):
+    store = triple_store(export(name))
+    said = {(p.value.rpartition("/")[2], str(o)) for p, o in store.query(f"SELECT ?p ?o {{ <{ARTICLE}> ?p ?o }}")}
+    a_date = "^^<http://www.w3.org/2001/XMLSchema#date>"
+    assert said >= {
+        *[("issued", f'"2020-02-29"{a_date}'), ("modified", f'"2021-03-01"{a_date}'), ("language", '"en-us"')],
+        *[("creator", '"Bo Ek"'), ("description", '"@All about it"'), ("publisher", '"+Sport"')],
+        *[("url", f"<{SITE}cafe%5B1%5D>"), ("rights", '"noai"'), ("rights", '"tdm-reservation"')],
+    }
+    assert len(list(store.query("SELECT * { ?page <http://purl.org/dc/terms/issued> ?date }"))) == 1
+
+
+def test_harvesters_are_given_a_record_whose_metadata_has_changed(crawled):
+    ask(crawled, LIST)
+    mark = next_second()
+    declare(crawled, UNARCHIVED, ["noarchive"], site_name="Renamed")
+    crawled.api.rescore()
+    assert [name[-16:] for name, _ in harvest(crawled, f"&from={mark}")] == [f"{key_of(UNARCHIVED) % 2**64:016x}"]
+
+
+@pytest.mark.parametrize(
+    ("names", "left_out"),
+    [
+        ("all", {ARTICLE, UNARCHIVED}),
+        ("NoAI", {ARTICLE}),
+        (["noarchive"], {UNARCHIVED}),
+        ("noarchive, tdm-reservation", {ARTICLE, UNARCHIVED}),
+    ],
+)
+def test_pages_with_reservations_can_be_left_out(crawled, export, names, left_out):
+    assert {row["url"] for row in rows_in(export("x.jsonl", exclude_reserved=names))} == crawled.repository() - left_out
+
+
+@pytest.mark.parametrize("name", ["x.csv", "x.warc", "x.graphml", "x.nt", "x.xml", "x.md"])
+def test_every_format_leaves_them_out(crawled, tmp_path, monkeypatch, name):
+    monkeypatch.setattr("signal.signal", lambda *_: None)  # its handler would outlast the test
+    result = run(crawled, "export", "--out", str(tmp_path / name), "--exclude-reserved", "all")
+    assert "Left out 2 pages with reservations" in result.stderr
+    assert f"Wrote {len(crawled.repository()) - 2} pages" in result.stdout
+    assert b"The caf" not in (written := (tmp_path / name).read_bytes())
+    assert ARTICLE.encode() not in written.replace(f'href="{ARTICLE}'.encode(), b"").replace(
+        f"]({ARTICLE}".encode(), b""
+    )
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()}
+
+
+def split(text):
+    """The front matter, parsed, and the Markdown."""
+    head, _, body = text.removeprefix("---\n").partition("\n---\n")
+    return yaml.safe_load(head), body
+
+
+def test_markdown_has_a_file_for_each_page_with_its_fields(crawled, export):
+    files = files_in(export("corpus", format="markdown"))
+    assert {split(text)[0]["url"] for text in files.values()} == crawled.repository()
+    assert file_name(ARTICLE).startswith("site.example.com/news-café-opens-")
+    (row,) = (row for row in pyarrow.parquet.read_table(export("x.parquet")).to_pylist() if row["url"] == ARTICLE)
+    del row["text"], row["main_text"]
+    assert split(files[file_name(ARTICLE)])[0] == row | {"fetched_at": row["fetched_at"].replace(microsecond=0)}
+    with zipfile.ZipFile(export("x.zip")) as archive:
+        assert {name: archive.read(name).decode() for name in archive.namelist()} == files
+        assert export("x.md").read_text() == "".join(files[name] + "\n" for name in archive.namelist())
+
+
+def test_markdown_replaces_only_what_an_export_wrote_to_the_folder(export, tmp_path, monkeypatch, caplog):
+    folder = export("corpus", format="markdown")
+    first = files_in(folder)
+    mine = {"notes.md": "mine", "site.example.com/a-copy.md": first[file_name(ARTICLE)]}
+    for name, text in mine.items():
+        (folder / name).write_text(text)
+    assert files_in(export("corpus", format="markdown", since="2999-01-01")) == first | mine
+
+    def failing(*arguments, stream=Snapshot._stream):
+        yield next(stream(*arguments))
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Snapshot, "_stream", failing)
+        for name in ("corpus", "new"):
+            with pytest.raises(KeyboardInterrupt):
+                export(name, format="markdown")
+    assert (files_in(folder), list(tmp_path.iterdir())) == (first | mine, [folder])
+
+    del first[file_name(ARTICLE)]
+    assert files_in(export("corpus", format="markdown", exclude_reserved="noai")) == first | mine
+    assert "Removed 1 page that an earlier export wrote" in caplog.text

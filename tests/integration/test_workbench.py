@@ -252,6 +252,18 @@ def test_a_bad_value_gets_a_message_beside_its_field(client, path, fields, messa
     assert document.css_first("[aria-invalid]").attributes["value"] == value
 
 
+def test_markdown_is_downloaded_as_a_zip_file_without_reserved_pages(client, project):
+    reserve = "UPDATE _page SET reservations = %s WHERE url = %s"
+    project.api.sql(reserve, [["noai"], min(project.repository())], write=True)
+    try:
+        document = client.post("/explore/export", {"format": "markdown", "reserved": "noai"})
+    finally:
+        project.api.sql(reserve, [[], min(project.repository())], write=True)
+    assert f"Exported {len(project.repository()) - 1} pages. Left out 1 page with" in words(document, "main")
+    assert words(document, "a[download]") == "Download repository.zip"
+    assert words(document, "#reserved option[value=noai]") == "Leave out those marked noai"
+
+
 def test_a_bad_edit_writes_nothing_and_marks_every_fault(client, project):
     changes = {"weight:wicket": "1e99", "limit": "", "new-term": "Wickets", "new-weight": "x", "synonyms:wicket": "ok"}
     document = client.submit(client.get("/tune"), "#edit", changes)

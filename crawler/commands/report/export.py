@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 from crawler.commands.arguments import Names, PathLike, listed
 from crawler.commands.workspace import Workspace
 from crawler.core.errors import InputError
-from crawler.core.messages import warn
+from crawler.core.messages import count, warn
 from crawler.core.results import Rows
 from crawler.inputs.settings import read_settings
 
@@ -23,6 +24,7 @@ def export(
     min_score: float | None = None,
     since: date | str | None = None,
     tree: str | None = None,
+    exclude_reserved: Names = None,
 ) -> Rows:
     from crawler.ontology.identities import concept_iris
     from crawler.publish.exports import files, request
@@ -39,19 +41,24 @@ def export(
     with workspace.database().open() as connection:
         known = workspace.known_domains(connection)
         wanted = request.checked_filter(known, listed(domain), listed(meta_domain), min_score, since, tree)
+        if names := listed(exclude_reserved):
+            wanted = replace(wanted, without=request.checked_reservations(names, exports.reservations(connection)))
         next_since = exports.next_since(connection)
         with exports.snapshot(connection, wanted) as snapshot:
-            lacking = snapshot.count_without_response() if form == "warc" else 0
+            forbidden, lacking = snapshot.count_without_response() if form == "warc" else (0, 0)
             files.write(snapshot, form, path, tree, find_concepts)
+    if forbidden:
+        warn(f"Left out {count(forbidden, 'page')} marked noarchive, since no response of such a page is kept.")
     if lacking:
         first = "" if settings.crawl.keep_responses else "Set [crawl] keep_responses = true, and then "
         warn(
             f"{lacking:,} of {snapshot.size:,} pages {'lacks' if lacking == 1 else 'lack'} a stored response, "
             f"and {'is' if lacking == 1 else 'are'} left out. {first}'ontocrawl crawl --refresh' fetches them."
         )
+    missing = forbidden + lacking
     return Rows(
-        ["file", "format", "pages", "without_response", "tables_version", "next_since"],
-        [(os.fspath(out), form, snapshot.size - lacking, lacking, snapshot.version, next_since)],
+        ["file", "format", "pages", "without_response", "tables_version", "next_since", "reserved"],
+        [(os.fspath(out), form, snapshot.size - missing, missing, snapshot.version, next_since, snapshot.reserved)],
     )
 
 

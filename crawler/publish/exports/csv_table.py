@@ -6,20 +6,22 @@ from collections.abc import Iterable, Iterator
 from typing import Final
 
 from crawler.inputs.sheets.reading import guard
-from crawler.publish.exports.text import printable, utc_seconds
-from crawler.store.repository.exports import Snapshot
+from crawler.publish.exports.text import flat, printable, utc_seconds
+from crawler.store.repository.exports import METADATA, Snapshot
 
 _FACTS = ("host", "extension", "content_type", "language", "depth")
+_LAST = ("text", "main_text", *METADATA)
 
 
 def lines(snapshot: Snapshot) -> Iterator[str]:
     scores = [f"score_{name}" for name in snapshot.limits]
-    yield _line(["url", "title", "domains", *scores, *_FACTS, "fetched_at", "tables_version", "text"])
+    yield _line(["url", "title", "domains", *scores, *_FACTS, "fetched_at", "tables_version", *_LAST])
     for page in snapshot.pages():
         facts = [*(getattr(page, name) for name in _FACTS), utc_seconds(page.fetched_at), snapshot.version]
+        cells = [page.url, page.title, page.domains, *page.scores.values(), *facts]
+        cells += [getattr(page, name) for name in _LAST]
         # All text is quoted, so that a reader that also splits at semicolons or tabs starts no cell inside it.
-        cells = [page.url, page.title, "; ".join(page.domains), *page.scores.values(), *facts, page.text]
-        yield _line(cells, quotes_all_text=True)
+        yield _line(map(flat, cells), quotes_all_text=True)
 
 
 def _line(cells: Iterable[object], *, quotes_all_text: bool = False) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from crawler.publish.exports.text import XML_DECLARATION, element, utc_seconds
+from crawler.publish.exports.text import XML_DECLARATION, element, utc_seconds, valid_language
 from crawler.store.repository.exports import Description, Snapshot
 
 NAMESPACE = "http://www.openarchives.org/OAI/2.0/oai_dc/"
@@ -27,24 +27,30 @@ def lines(snapshot: Snapshot) -> Iterator[str]:
 def record(page: Description) -> str:
     leading = sorted(page.mentions, key=lambda each: (-each.contribution, each.term))[:_MAX_TERMS]
     subjects = dict.fromkeys([*page.domains, *(each.term for each in leading if each.contribution > 0)])
+    declared = page.metadata
+    date = declared.published or declared.modified  # catalogues would take the crawl's time for the page's own
     fields = [
         ("title", page.title or page.url),  # catalogues refuse a record without one
+        *(("creator", author) for author in declared.authors),
         *(("subject", subject) for subject in subjects),
-        ("description", _abstract(page)),
-        ("date", utc_seconds(page.fetched_at)),
+        ("description", declared.description or _abstract(page)),
+        ("publisher", declared.site_name),
+        ("date", date.isoformat() if date else None),
         ("type", "Text"),
         ("format", page.content_type),
         ("identifier", page.url),
-        ("language", page.language),
+        ("language", valid_language(page.language)),
+        # Not a second identifier: catalogues merge records by those, and a site may give all pages the same one.
+        ("relation", None if declared.canonical_url == page.url else declared.canonical_url),
+        *(("rights", name) for name in page.reservations),
     ]
     return _START + "".join(element(f"dc:{name}", value) for name, value in fields if value) + "</oai_dc:dc>"
 
 
 def _abstract(page: Description) -> str:
     """The start of the main text, without a heading that repeats the title."""
-    menus, blocks = set(page.boilerplate), page.opening.split("\n")
-    main = [block for number, block in enumerate(blocks) if number not in menus and block != page.title]
-    text = " ".join(main or blocks)
+    blocks = page.opening.split("\n")
+    text = " ".join([block for block in blocks if block != page.title] or blocks)
     if len(text) <= _ABSTRACT_LENGTH:
         return text
     last_space = text.rfind(" ", _ABSTRACT_LENGTH // 2, _ABSTRACT_LENGTH)

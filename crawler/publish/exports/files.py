@@ -9,14 +9,17 @@ from typing import BinaryIO
 
 from crawler.core.atomic_write import replacing
 from crawler.core.errors import InputError
-from crawler.publish.exports import csv_table, dublin_core, graphml, jsonl, parquet, rdf, warc
-from crawler.publish.exports.request import is_gzip, suffix_of
+from crawler.publish.exports import csv_table, dublin_core, graphml, jsonl, markdown, page_files, parquet, rdf, warc
+from crawler.publish.exports.request import STANDARD_OUTPUT, is_folder, is_gzip, suffix_of
 from crawler.store.repository.exports import Snapshot
 
-STANDARD_OUTPUT = Path("-")
+_LINES = {"jsonl": jsonl.lines, "csv": csv_table.lines, "dc": dublin_core.lines, "markdown": markdown.lines}
 
 
 def write(snapshot: Snapshot, form: str, path: Path, tree: str | None, find_concepts: rdf.ConceptFinder) -> None:
+    if form == "markdown" and is_folder(path):
+        page_files.write_folder(markdown.pages(snapshot), path, keeps_earlier=snapshot.is_incremental)
+        return
     with _standard_output() if path == STANDARD_OUTPUT else replacing(path) as file:
         if form in ("parquet", "warc") and file.isatty():
             raise InputError(f"A terminal cannot show {form} safely. Give --out a file, or pipe the output.")
@@ -24,13 +27,15 @@ def write(snapshot: Snapshot, form: str, path: Path, tree: str | None, find_conc
             parquet.write(snapshot, file)
         elif form == "warc":
             warc.write(snapshot, file, is_compressed=is_gzip(path))
+        elif form == "markdown" and suffix_of(path) == ".zip":
+            page_files.write_zip(markdown.pages(snapshot), file, snapshot.taken_at)
         else:
             if form == "graphml":
                 lines = graphml.lines(snapshot, tree)
             elif form == "rdf":
                 lines = rdf.lines(snapshot, suffix_of(path), find_concepts)
             else:
-                lines = {"jsonl": jsonl.lines, "csv": csv_table.lines, "dc": dublin_core.lines}[form](snapshot)
+                lines = _LINES[form](snapshot)
             with gzip.GzipFile("", "wb", 3, file, 0) if is_gzip(path) else contextlib.nullcontext(file) as stream:
                 stream.writelines(map(str.encode, lines))
 

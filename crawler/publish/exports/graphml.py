@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from crawler.publish.exports.text import XML_DECLARATION, utc_seconds, xml_text
-from crawler.store.repository.exports import Snapshot
+from crawler.publish.exports.text import XML_DECLARATION, flat, utc_seconds, xml_text
+from crawler.store.repository.exports import METADATA, Snapshot
 
 _NODE_KEYS = {"url": "string", "title": "string", "domains": "string", "host": "string", "depth": "int"}
 
@@ -16,6 +16,7 @@ def lines(snapshot: Snapshot, tree: str | None) -> Iterator[str]:
     yield _key("graph", "exported_at", "string")
     yield from (_key("node", name, kind) for name, kind in _NODE_KEYS.items())
     yield from (_key("node", key, "double", f"score_{name}") for name, key in score_keys.items())
+    yield from (_key("node", name, "string") for name in METADATA)
     if tree is None:
         yield _key("edge", "hops", "int")
     title = "RPaG" if tree is None else f"RPaT of {tree}"
@@ -24,7 +25,8 @@ def lines(snapshot: Snapshot, tree: str | None) -> Iterator[str]:
     for page in snapshot.pages(with_text=False):
         facts = _data(url=page.url, title=page.title, domains="; ".join(page.domains), host=page.host, depth=page.depth)
         scores = _data(**{score_keys[name]: value for name, value in page.scores.items()})
-        yield f'<node id="{xml_text(page.url)}">{facts}{scores}</node>\n'
+        declared = _data(**{name: flat(value) for name in METADATA if (value := getattr(page, name))})
+        yield f'<node id="{xml_text(page.url)}">{facts}{scores}{declared}</node>\n'
     if tree is None:
         yield from (_edge(source, target, _data(hops=hops)) for source, target, hops in snapshot.graph_edges())
     else:

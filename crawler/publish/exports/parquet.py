@@ -3,7 +3,6 @@
 import io
 import json
 from collections.abc import Iterator
-from datetime import datetime
 from typing import BinaryIO
 
 from arro3.core import DataType, Field, RecordBatch, RecordBatchReader, Schema
@@ -19,7 +18,8 @@ _BATCH_BYTES = 1_000_000
 
 def write(snapshot: Snapshot, file: BinaryIO) -> None:
     kinds = dict.fromkeys(ExportedPage._fields, DataType.string()) | {
-        "domains": DataType.list(Field("element", DataType.string())),
+        **dict.fromkeys(["domains", "authors", "reservations"], DataType.list(Field("element", DataType.string()))),
+        **dict.fromkeys(["published", "modified"], DataType.date32()),
         "scores": DataType.struct([Field(name, DataType.float64()) for name in snapshot.limits]),
         "depth": DataType.int32(),
         "fetched_at": DataType.timestamp("us", tz="UTC"),
@@ -53,7 +53,7 @@ def _json_batches(snapshot: Snapshot) -> Iterator[bytearray]:
     """arro3 makes lists, structs and times from JSON, but not from Python objects."""
     lines = bytearray()
     for page in snapshot.pages():
-        lines += json.dumps(page._asdict() | {"tables_version": snapshot.version}, default=datetime.isoformat).encode()
+        lines += json.dumps(page._asdict(), default=lambda moment: moment.isoformat()).encode()
         if len(lines) >= _BATCH_BYTES:
             yield lines
             lines = bytearray()

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from crawler.publish.exports import rdf_syntax
 from crawler.publish.exports.iris import PageIris, valid_iri
 from crawler.publish.exports.rdf_syntax import Blank, Iri, Literal, Node, Statements, expanded
-from crawler.publish.exports.text import utc_seconds
+from crawler.publish.exports.text import utc_seconds, valid_language
 from crawler.store.repository.exports import Description, Snapshot
 
 # For a domain and its terms: the IRIs of each term that names concepts of its ontology.
@@ -45,7 +45,7 @@ def _statements(snapshot: Snapshot, find_concepts: ConceptFinder) -> Iterator[St
                 mentioned[domain, term] = own or [_minted(domain, term)]
             concepts.update(dict.fromkeys(mentioned[domain, term]))
         nodes = {name: Blank(f"score{number}_{place}") for place, name in enumerate(page.domains)}
-        said = _facts(page)
+        said = _facts(page, page_iris)
         said.extend(("ontocrawl:score", node) for node in nodes.values())
         said.extend(("schema:mentions", concept) for concept in concepts)
         yield Iri(page_iris.of(page.url)), said
@@ -59,11 +59,24 @@ def _statements(snapshot: Snapshot, find_concepts: ConceptFinder) -> Iterator[St
         yield from ((iri, about) for iri in iris)
 
 
-def _facts(page: Description) -> list[tuple[str, Node]]:
-    texts = {"identifier": page.url, "title": page.title, "format": page.content_type, "language": page.language}
+def _facts(page: Description, page_iris: PageIris) -> list[tuple[str, Node]]:
+    declared = page.metadata
+    texts = [
+        ("identifier", page.url),
+        ("title", page.title),
+        ("format", page.content_type),
+        ("language", valid_language(page.language)),
+        ("description", declared.description),
+        ("publisher", declared.site_name),
+        *(("creator", author) for author in declared.authors),
+        *(("rights", name) for name in page.reservations),
+    ]
+    dates = {"issued": declared.published, "modified": declared.modified}
     return [
         ("rdf:type", expanded("schema:WebPage")),
-        *((f"dcterms:{name}", Literal(text)) for name, text in texts.items() if text),
+        *((f"dcterms:{name}", Literal(text)) for name, text in texts if text),
+        *((f"dcterms:{name}", Literal(date.isoformat(), "xsd:date")) for name, date in dates.items() if date),
+        *(("schema:url", Iri(page_iris.of(url))) for url in [declared.canonical_url] if url),
         ("ontocrawl:fetchedAt", Literal(utc_seconds(page.fetched_at), "xsd:dateTime")),
         *(("dcterms:subject", _domain(name)) for name in page.domains),
     ]

@@ -18,7 +18,10 @@ SUFFIXES = {
     "graphml": (".graphml",),
     "rdf": (".ttl", ".nt", ".rdf"),
     "dc": (".xml",),
+    "markdown": (".md", ".markdown", ".zip"),
 }
+STANDARD_OUTPUT = Path("-")
+RESERVATIONS = ("noarchive", "noai", "tdm-reservation")
 
 
 def suffix_of(path: Path) -> str:
@@ -28,6 +31,14 @@ def suffix_of(path: Path) -> str:
 
 def is_gzip(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
+
+
+def is_folder(path: Path) -> bool:
+    """Whether Markdown goes into a folder of this name, and not into one file, a pipe or a device."""
+    if path != STANDARD_OUTPUT:
+        with contextlib.suppress(OSError):  # writing will report it
+            return path.is_dir() or not (suffix_of(path) in SUFFIXES["markdown"] or is_gzip(path) or path.exists())
+    return False
 
 
 def checked_format(name: str | None, path: Path, tree: str | None) -> str:
@@ -41,7 +52,19 @@ def checked_format(name: str | None, path: Path, tree: str | None) -> str:
         raise InputError("Only GraphML holds an RPaT. Give --format graphml, or --domain in place of --tree.")
     if name == "parquet" and is_gzip(path):
         raise InputError(f"{path}: Parquet is compressed already. Leave out .gz.")
+    if name == "markdown" and is_gzip(path) and suffix_of(path) not in (".md", ".markdown"):
+        raise InputError(f"{path}: Markdown goes into a folder, or a file whose name ends in .zip, .md or .md.gz.")
     return name
+
+
+def checked_reservations(names: Sequence[str], stored: Collection[str]) -> list[str]:
+    """The reservations whose pages are left out. `stored` are those that any page has."""
+    known = {*RESERVATIONS, *stored}
+    wanted = [name.strip().lower() for each in names for name in each.split(",")]
+    for name in wanted:
+        if name != "all" and name not in known:
+            raise InputError(f"There is no reservation '{name}'. {suggestion(name, ['all', *known])}")
+    return wanted
 
 
 def checked_filter(

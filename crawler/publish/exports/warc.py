@@ -8,7 +8,7 @@ import gzip
 import hashlib
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from http.client import responses as reasons
@@ -42,21 +42,22 @@ def _records(snapshot: Snapshot) -> Iterator[bytes]:
         "format": "WARC File Format 1.0",
         "robots": "obey",
         "tables-version": str(snapshot.version),
-        "pages-without-response": str(snapshot.count_without_response()),
+        "pages-without-response": str(sum(snapshot.count_without_response())),
     }
     fields = {"WARC-Type": "warcinfo", "WARC-Record-ID": info_id, "WARC-Date": utc_seconds(snapshot.taken_at)}
     yield _record(fields | {"Content-Type": "application/warc-fields"}, _as_lines(about))
 
     decompressor = zstandard.ZstdDecompressor()
-    for url, fetched_at, stored in snapshot.responses():
-        yield _response_record(Response.from_message(url, decompressor.decompress(stored)), fetched_at, info_id)
+    for url, fetched_at, reservations, stored in snapshot.responses():
+        response = Response.from_message(url, decompressor.decompress(stored))
+        yield _response_record(response, fetched_at, info_id, reservations)
     for url, checked_at, status, target in snapshot.redirects():
         # The crawl keeps only a redirect's status and target. One that a page's markup made has no such status.
         redirect = Response(url, status or 0, ((b"Location", target.encode()), _REBUILT), b"")
         yield _response_record(redirect if redirect.is_redirect else replace(redirect, status=302), checked_at, info_id)
 
 
-def _response_record(response: Response, moment: datetime, info_id: str) -> bytes:
+def _response_record(response: Response, moment: datetime, info_id: str, reservations: Sequence[str] = ()) -> bytes:
     head, body = http_message(response)
     fields = {
         "WARC-Type": "response",
@@ -67,6 +68,8 @@ def _response_record(response: Response, moment: datetime, info_id: str) -> byte
         "WARC-Payload-Digest": _digest(body),
         "Content-Type": "application/http; msgtype=response",
     }
+    if reservations:  # the response does not show those that came from robots.txt
+        fields["Ontocrawl-Reservations"] = ", ".join(reservations)
     return _record(fields, head + body)
 
 

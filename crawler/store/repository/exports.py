@@ -1,19 +1,22 @@
 """The pages of an export, as they stood at one moment, read one at a time."""
 
 import contextlib
+import struct
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any, NamedTuple, cast
 
 from crawler.core.errors import InputError
+from crawler.core.records import Document, Link, Metadata
 from crawler.store import queries
 from crawler.store.repository import reports
 from crawler.store.server.database import Connection, one_row
 
 _SQL = queries.beside(__file__)
 
-OPENING_LENGTH = 20_000  # characters; enough to get past a page's menus
+OPENING_LENGTH = 4_000  # characters of main text; enough to get past a long title
+METADATA = (*Metadata._fields, "reservations")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Filter:
     parts: Sequence[tuple[str, str | None]] = ()  # any of these domains, each perhaps with an extension; empty: all
     min_score: float | None = None
     since: datetime | None = None
+    without: Sequence[str] = ()  # it must have none of these reservations, or with 'all' none at all
 
 
 class ExportedPage(NamedTuple):
@@ -37,6 +41,15 @@ class ExportedPage(NamedTuple):
     language: str | None
     depth: int
     fetched_at: datetime
+    tables_version: int
+    main_text: str
+    published: date | None
+    modified: date | None
+    authors: list[str] | None
+    description: str | None
+    site_name: str | None
+    canonical_url: str | None
+    reservations: list[str]
 
 
 class TermRow(NamedTuple):
@@ -57,10 +70,11 @@ class Description(NamedTuple):
     url: str
     title: str
     opening: str
-    boilerplate: list[int]
     content_type: str
     language: str | None
     fetched_at: datetime
+    reservations: list[str]
+    metadata: Metadata
     domains: list[str]
     mentions: list[Mention]  # of the terms of those domains
 
@@ -73,10 +87,12 @@ def terms_by_id(connection: Connection, version: int, ids: list[int] | None = No
 def description(
     facts: Sequence[Any], domains: list[str], ids: list[int], strengths: list[float], terms: Mapping[int, TermRow]
 ) -> Description:
-    """`facts` are the fields up to fetched_at."""
+    """`facts` are the fields up to reservations, and then those of the metadata."""
     hits = zip(map(terms.__getitem__, ids), strengths, strict=True)
     mentions = [Mention(row.domain, row.term, row.weight * strength) for row, strength in hits if row.domain in domains]
-    return Description._make([*facts, domains, mentions])
+    *plain, published, modified, authors, summary, site_name, canonical_url = facts
+    metadata = Metadata(published, modified, tuple(authors or ()), summary, site_name, canonical_url)
+    return Description._make([*plain, metadata, domains, mentions])
 
 
 class Snapshot:
@@ -93,7 +109,9 @@ class Snapshot:
         parts = {"domains": [name for name, _ in wanted.parts], "extensions": [ending for _, ending in wanted.parts]}
         connection.execute(_SQL["make_chosen"])
         chosen = connection.execute(_SQL["choose"], parts | {"least": wanted.min_score, "since": wanted.since})
-        self.size = chosen.rowcount
+        self.reserved = connection.execute(_SQL["drop_reserved"], {"names": list(wanted.without)}).rowcount
+        self.size = chosen.rowcount - self.reserved
+        self.is_incremental = wanted.since is not None
         connection.execute(_SQL["analyze_chosen"])
 
     def _stream(self, name: str, parameters: Any = None) -> Iterator[tuple[Any, ...]]:
@@ -104,10 +122,21 @@ class Snapshot:
     def _scores(self, rel_vals: list[float]) -> dict[str, float]:
         return dict(zip(self.limits, rel_vals, strict=True))
 
+    def _pages(self, *, with_text: bool, with_source: bool) -> Iterator[tuple[ExportedPage, list[Any]]]:
+        wanted = {"with_text": with_text, "with_source": with_source, "version": self.version}
+        for url, title, text, domains, rel_vals, *rest in self._stream("pages", wanted):
+            page = ExportedPage._make([url, title, text, domains, self._scores(rel_vals), *rest[:-4]])
+            yield page._replace(fetched_at=page.fetched_at.astimezone(UTC)), rest[-4:]
+
     def pages(self, *, with_text: bool = True) -> Iterator[ExportedPage]:
-        for url, title, text, domains, rel_vals, *rest, fetched_at in self._stream("pages", {"with_text": with_text}):
-            scores = self._scores(rel_vals)
-            yield ExportedPage._make([url, title, text, domains, scores, *rest, fetched_at.astimezone(UTC)])
+        return (page for page, _ in self._pages(with_text=with_text, with_source=False))
+
+    def documents(self) -> Iterator[tuple[ExportedPage, Document, bytes | None]]:
+        """Each page with its stored text and links, and its compressed response if that is kept."""
+        for page, (boilerplate, targets, spans, response) in self._pages(with_text=True, with_source=True):
+            places = struct.iter_unpack("<3I", spans)
+            links = [Link(targets[place], start, end) for place, start, end in places if targets[place]]
+            yield page, Document(page.title, page.text, frozenset(boilerplate), links, page.language), response
 
     def terms(self) -> dict[int, TermRow]:
         return terms_by_id(self._connection, self.version)
@@ -115,11 +144,11 @@ class Snapshot:
     def descriptions(self, opening_length: int = OPENING_LENGTH) -> Iterator[tuple[Description, dict[str, float]]]:
         """Each with the page's scores."""
         terms = self.terms()
-        for domains, rel_vals, *facts, ids, strengths in self._stream("descriptions", [opening_length]):
+        for domains, rel_vals, *facts, ids, strengths in self._stream("descriptions", {"length": opening_length}):
             yield description(facts, domains, ids, strengths, terms), self._scores(rel_vals)
 
-    def responses(self) -> Iterator[tuple[str, datetime, bytes]]:
-        """The URL, time and compressed response of each page that has one."""
+    def responses(self) -> Iterator[tuple[str, datetime, list[str], bytes]]:
+        """The URL, time, reservations and compressed response of each page whose response may be archived."""
         return self._stream("responses")
 
     def redirects(self) -> Iterator[tuple[str, datetime, int | None, str]]:
@@ -134,8 +163,10 @@ class Snapshot:
         """How many pages fit in so many bytes, even if they are the longest."""
         return int(one_row(self._connection, _SQL["count_fitting"], [size])[0])
 
-    def count_without_response(self) -> int:
-        return int(one_row(self._connection, _SQL["count_without_response"])[0])
+    def count_without_response(self) -> tuple[int, int]:
+        """Those whose owners forbid keeping it, and the others."""
+        forbidden, others = one_row(self._connection, _SQL["count_without_response"])
+        return forbidden, others
 
     def graph_edges(self) -> Iterator[tuple[str, str, int]]:
         """Those of the RPaG that join two chosen pages, with their hops."""
@@ -146,6 +177,11 @@ class Snapshot:
         """Each parent and child in an RPaT, where both are chosen."""
         self._connection.execute(_SQL["index_chosen"])
         return self._stream("tree_edges", [domain])
+
+
+def reservations(connection: Connection) -> list[str]:
+    """Those that any stored page has."""
+    return [name for (name,) in connection.execute(_SQL["reservations"])]
 
 
 def next_since(connection: Connection) -> datetime:

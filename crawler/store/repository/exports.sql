@@ -37,39 +37,61 @@ HAVING bool_or(
     ))
 );
 
+-- name: reservations
+SELECT DISTINCT unnest(reservations) FROM _page WHERE reservations <> '{}';
+
+-- name: drop_reserved
+DELETE FROM pg_temp.chosen
+WHERE cardinality(%(names)s::text[]) > 0 AND (
+    SELECT reservations && %(names)s::text[] OR ('all' = ANY (%(names)s::text[]) AND reservations <> '{}')
+    FROM _page p WHERE p.id = chosen.id
+);
+
 -- name: analyze_chosen
 ANALYZE pg_temp.chosen;
 
 -- name: pages
--- Only the narrow rows are sorted; each one's bulk is looked up as it leaves.
-SELECT chosen.url, p.title, CASE WHEN %(with_text)s THEN (SELECT text FROM _content c WHERE c.id = p.id) ELSE '' END,
+-- Only the narrow rows are sorted; each one's bulk is looked up as it leaves. The last four columns are its source.
+SELECT chosen.url, p.title, CASE WHEN %(with_text)s THEN c.text ELSE '' END,
     chosen.domains, (SELECT rel_vals FROM _score s WHERE s.id = p.id), h.host, h.extension, p.content_type, p.language,
-    (SELECT depth FROM _path t WHERE t.id = p.id), p.fetched_at
+    (SELECT depth FROM _path t WHERE t.id = p.id), p.fetched_at, %(version)s::integer,
+    CASE WHEN %(with_text)s THEN _main_text(c.text, c.boilerplate) ELSE '' END,
+    c.published, c.modified, c.authors, c.description, c.site_name, c.canonical_url, p.reservations,
+    CASE WHEN %(with_source)s THEN c.boilerplate END,
+    CASE WHEN %(with_source)s THEN ARRAY(SELECT (SELECT url FROM _url u WHERE u.id = link) FROM unnest(c.link_ids) link) END,
+    CASE WHEN %(with_source)s THEN c.link_spans END,
+    CASE WHEN %(with_source)s THEN (SELECT message FROM _response r WHERE r.id = p.id) END
 FROM (SELECT * FROM pg_temp.chosen ORDER BY url OFFSET 0) chosen
 CROSS JOIN LATERAL (SELECT * FROM _page WHERE id = chosen.id LIMIT 1) p
+CROSS JOIN LATERAL (SELECT * FROM _content WHERE id = chosen.id LIMIT 1) c
 CROSS JOIN LATERAL (SELECT * FROM _host WHERE id = p.host_id LIMIT 1) h
 ORDER BY chosen.url;
 
 -- name: descriptions
-SELECT chosen.domains, s.rel_vals, chosen.url, p.title, left(c.text, %s), c.boilerplate, p.content_type, p.language,
-    p.fetched_at, s.term_ids, s.strengths
+SELECT chosen.domains, s.rel_vals, chosen.url, p.title,
+    CASE WHEN %(length)s > 0 THEN left(_main_text(c.text, c.boilerplate), %(length)s) ELSE '' END,
+    p.content_type, p.language, p.fetched_at, p.reservations,
+    c.published, c.modified, c.authors, c.description, c.site_name, c.canonical_url, s.term_ids, s.strengths
 FROM (SELECT * FROM pg_temp.chosen ORDER BY url OFFSET 0) chosen
 CROSS JOIN LATERAL (SELECT * FROM _page WHERE id = chosen.id LIMIT 1) p
-CROSS JOIN LATERAL (SELECT text, boilerplate FROM _content WHERE id = chosen.id LIMIT 1) c
+CROSS JOIN LATERAL (SELECT * FROM _content WHERE id = chosen.id LIMIT 1) c
 CROSS JOIN LATERAL (SELECT * FROM _score WHERE id = chosen.id LIMIT 1) s
 ORDER BY chosen.url;
 
 -- name: responses
-SELECT chosen.url, p.fetched_at, r.message
+SELECT chosen.url, p.fetched_at, p.reservations, r.message
 FROM (SELECT * FROM pg_temp.chosen ORDER BY url OFFSET 0) chosen
-CROSS JOIN LATERAL (SELECT fetched_at FROM _page WHERE id = chosen.id LIMIT 1) p
+CROSS JOIN LATERAL (SELECT fetched_at, reservations FROM _page WHERE id = chosen.id LIMIT 1) p
 CROSS JOIN LATERAL (SELECT message FROM _response WHERE id = chosen.id LIMIT 1) r
+WHERE 'noarchive' <> ALL (p.reservations)
 ORDER BY chosen.url;
 
 -- name: redirects
 SELECT u.url, coalesce(u.checked_at, now()), u.http_status, (SELECT url FROM _url next WHERE next.id = u.next_id)
 FROM pg_temp.chosen JOIN _url u ON u.final_id = chosen.id
-WHERE u.state = 'redirected' AND EXISTS (SELECT FROM _response r WHERE r.id = chosen.id)
+WHERE u.state = 'redirected' AND EXISTS (
+    SELECT FROM _response r JOIN _page p USING (id) WHERE r.id = chosen.id AND 'noarchive' <> ALL (p.reservations)
+)
 ORDER BY u.url;
 
 -- name: lookalike_urls
@@ -81,15 +103,20 @@ GROUP BY regexp_replace(url, '%(25|5[B-E]|60|7[B-D])|[][\\^`{|}]', '%', 'g')
 HAVING count(*) > 1;
 
 -- name: count_fitting
--- octet_length does not read the text. A page's other fields are taken as 1,000 bytes.
+-- octet_length does not read the text. The main text is taken to be as long, and the other fields as 1,000 bytes.
 SELECT count(*) FROM (
-    SELECT sum(octet_length(c.text) + 1000) OVER (ORDER BY octet_length(c.text) DESC ROWS UNBOUNDED PRECEDING) AS total
+    SELECT sum(2 * octet_length(c.text) + 1000) OVER (ORDER BY octet_length(c.text) DESC ROWS UNBOUNDED PRECEDING) AS total
     FROM pg_temp.chosen JOIN _content c USING (id)
 ) longest_first
 WHERE total <= %s;
 
 -- name: count_without_response
-SELECT count(*) FROM pg_temp.chosen WHERE NOT EXISTS (SELECT FROM _response r WHERE r.id = chosen.id);
+SELECT count(*) FILTER (WHERE is_forbidden), count(*) FILTER (WHERE NOT is_forbidden AND NOT is_stored)
+FROM (
+    SELECT (SELECT 'noarchive' = ANY (reservations) FROM _page p WHERE p.id = chosen.id),
+        EXISTS (SELECT FROM _response r WHERE r.id = chosen.id)
+    FROM pg_temp.chosen
+) response (is_forbidden, is_stored);
 
 -- name: index_chosen
 -- Whatever the planner believes of the graphs' views, it can then find an edge's ends quickly.

@@ -33,22 +33,30 @@ WITH fact (id, domain, is_member, at) AS (
     SELECT id, coalesce(array_agg(domain ORDER BY domain) FILTER (WHERE is_member), '{}') AS domains,
         array_agg(DISTINCT domain) AS all_domains, max(at) AS moved_at,
         CASE WHEN bool_or(is_member) THEN (SELECT fetched_at FROM _page p WHERE p.id = fact.id) END AS fetched_at,
-        CASE WHEN bool_or(is_member) THEN (SELECT version FROM _crawl) END AS version
+        CASE WHEN bool_or(is_member) THEN (SELECT version FROM _crawl) END AS version,
+        CASE WHEN bool_or(is_member) THEN (
+            SELECT md5(ROW(
+                p.title, p.content_hash, p.language, p.reservations,
+                c.published, c.modified, c.authors, c.description, c.site_name, c.canonical_url
+            )::text)::uuid
+            FROM _page p JOIN _content c USING (id) WHERE p.id = fact.id
+        ) END AS digest
     FROM (TABLE fact UNION ALL SELECT id, unnest(all_domains), false, NULL FROM _catalogue) fact
     GROUP BY id
 )
-INSERT INTO _catalogue (id, datestamp, fetched_at, version, domains, all_domains)
+INSERT INTO _catalogue (id, datestamp, fetched_at, version, digest, domains, all_domains)
 SELECT id,
     CASE WHEN EXISTS (SELECT FROM _catalogue_state) THEN statement_timestamp() ELSE greatest(fetched_at, moved_at) END,
-    fetched_at, version, domains, all_domains
+    fetched_at, version, digest, domains, all_domains
 FROM page
 WHERE (
-    SELECT (c.fetched_at, c.version, c.domains) IS DISTINCT FROM (page.fetched_at, page.version, page.domains)
+    SELECT (c.fetched_at, c.version, c.digest, c.domains)
+        IS DISTINCT FROM (page.fetched_at, page.version, page.digest, page.domains)
     FROM _catalogue c WHERE c.id = page.id
 ) IS NOT false
 ON CONFLICT (id) DO UPDATE
 SET datestamp = excluded.datestamp, fetched_at = excluded.fetched_at, version = excluded.version,
-    domains = excluded.domains, all_domains = excluded.all_domains;
+    digest = excluded.digest, domains = excluded.domains, all_domains = excluded.all_domains;
 
 -- name: note_update
 -- Beside a crawl, updates take at most a tenth of the time, however many harvesters ask.
@@ -81,7 +89,8 @@ FROM _catalogue c
 WHERE id = %s;
 
 -- name: pages
-SELECT p.id, p.url, p.title, left(c.text, %s), c.boilerplate, p.content_type, p.language, p.fetched_at,
+SELECT p.id, p.url, p.title, left(_main_text(c.text, c.boilerplate), %s), p.content_type, p.language, p.fetched_at,
+    p.reservations, c.published, c.modified, c.authors, c.description, c.site_name, c.canonical_url,
     s.version, s.term_ids, s.strengths
 FROM _page p JOIN _content c USING (id) JOIN _score s USING (id)
 WHERE p.id = ANY (%s::bigint[]);

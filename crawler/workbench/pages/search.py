@@ -13,7 +13,7 @@ from crawler.core.errors import InputError
 from crawler.core.messages import count
 from crawler.core.results import Rows
 from crawler.inputs.tables import parse_weight
-from crawler.publish.exports.request import checked_filter
+from crawler.publish.exports.request import RESERVATIONS, checked_filter
 from crawler.store.repository import search_index
 from crawler.store.server.database import Connection
 from crawler.workbench.forms import Problems
@@ -38,6 +38,7 @@ _FORMATS = {
     "csv": Format("csv", "csv", "CSV", "For a spreadsheet"),
     "jsonl": Format("jsonl", "jsonl", "JSON Lines", "Text and scores, a page on each line"),
     "parquet": Format("parquet", "parquet", "Parquet", "For data frames"),
+    "markdown": Format("markdown", "zip", "Markdown", "The main text, a file for each page, in a zip file"),
     "warc": Format("warc", "warc.gz", "WARC", "The original responses, for a web archive"),
     "dc": Format("dc", "xml", "Dublin Core", "Records for a catalogue"),
     "rdf": Format("rdf", "ttl", "RDF", "Pages linked to your concepts, as Turtle"),
@@ -75,7 +76,7 @@ def search(context: Context) -> Response:
 
 @router.get("/export")
 def exports(context: Context) -> Response:
-    return context.render("export.html", formats=_FORMATS, latest=context.app.export)
+    return context.render("export.html", formats=_FORMATS, reservations=RESERVATIONS, latest=context.app.export)
 
 
 def _least_score(context: RequestContext) -> float | None:
@@ -88,7 +89,7 @@ def _least_score(context: RequestContext) -> float | None:
 @router.post("/export")
 def write_export(context: Context) -> Response:
     key, only, since = context.choice("format", _FORMATS), context.value("only"), context.value("since")
-    form = _FORMATS[key]
+    form, reserved = _FORMATS[key], context.value("reserved") or None
 
     def work() -> Done:
         problems = Problems({"only": "Choose the domain whose tree you want."} if key == "rpat" and not only else {})
@@ -101,10 +102,18 @@ def write_export(context: Context) -> Response:
         report(f"Writing {path.name}.")
         domains, tree = [only] if only else [], only if key == "rpat" else None
         (row,) = export(
-            context.workspace, path, format=form.name, min_score=least, since=since or None, domain=domains, tree=tree
+            context.workspace,
+            path,
+            format=form.name,
+            min_score=least,
+            since=since or None,
+            domain=domains,
+            tree=tree,
+            exclude_reserved=reserved,
         )
         context.app.replace_export(Export(path, row["pages"], path.stat().st_size))
-        return Done(f"Exported {count(row['pages'], 'page')}.")
+        left_out = f" Left out {count(row['reserved'], 'page')} with reservations." if reserved else ""
+        return Done(f"Exported {count(row['pages'], 'page')}.{left_out}")
 
     return context.act("Exporting", context.link("/explore/export"), work, changes=False)
 
