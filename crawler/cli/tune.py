@@ -36,7 +36,7 @@ _ADVICE = {
 
 @app.command(epilog="Example: ontocrawl score page.html https://example.org/")
 def score(
-    sources: Annotated[list[str], typer.Argument(metavar="FILE_OR_URL", help="HTML, PDF or plain text.")],
+    sources: Annotated[list[str], typer.Argument(metavar="FILE_OR_URL", help="HTML, PDF, Word or plain text.")],
     project: Folder = None,
     form: Form = Format.TABLE,
 ) -> None:

@@ -56,13 +56,17 @@ def _read_file(path: Path, verb: str) -> GivenPage:
     body = read_bytes(path, "file")
     guess = mimetypes.guess_type(path.name)[0] or ""
     content_type = guess if guess in (documents.HTML, documents.XHTML, documents.PLAIN, documents.PDF) else ""
+    if path.suffix.lower() == ".docx":  # not in every system's table of types
+        content_type = documents.WORD
     try:
         if len(body) > MAX_BODY_BYTES:
             raise BodyError(TOO_LARGE)
         document, kind = documents.read_body(body, content_type, "http://file.invalid/")
         return GivenPage(document, None, _headings(body, content_type, kind, document))
     except BodyError as error:
-        raise InputError(f"{path}: cannot {verb} this file: {error}. Give an HTML page, a PDF or plain text.") from None
+        raise InputError(
+            f"{path}: cannot {verb} this file: {error}. Give HTML, PDF, Word (.docx) or plain text."
+        ) from None
 
 
 def _read_response(response: Response, document: Document, kind: str) -> GivenPage:

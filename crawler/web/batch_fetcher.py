@@ -111,7 +111,7 @@ class BatchFetcher(Generic[Page]):
         rules = await self._rules_of(client, urls.origin_of(url))
         if not rules.allows(url):
             raise FetchError(DISALLOWED)
-        request = partial(client.get, url, partial(documents.is_readable, url=url), headers=headers)
+        request = partial(client.get, url, documents.wants_body, headers=headers)
         response = await self._rate_limited(urls.host_of(url), rules.crawl_delay, request)
         if response.is_redirect and response.location and (reason := interstitial_redirect(url, response.location)):
             raise FetchError(reason)
@@ -120,8 +120,8 @@ class BatchFetcher(Generic[Page]):
     def _page_of(self, response: Response) -> Page:
         if not response.is_success:
             raise FetchError(interstitial(response, None) or f"HTTP {response.status}")
-        if not documents.is_readable(content_type := response.header("content-type"), response.url):
-            raise FetchError(f"content type {documents.media_type(content_type)}")
+        if not documents.wants_body(response):
+            raise FetchError(documents.why_unwanted(response))
         document, kind = documents.read_response(response)
         if reason := interstitial(response, document):
             raise FetchError(reason)

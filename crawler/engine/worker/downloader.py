@@ -1,12 +1,12 @@
 """Requests that keep to each host's rate limit."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from crawler.core.urls import host_of
 from crawler.engine.worker.connectivity import ConnectivityCheck, kind_of
 from crawler.engine.worker.host_slots import HostSlots, Slot
-from crawler.web.fetch.client import Client, FetchError, FinalFetchError
+from crawler.web.fetch.client import Client, FetchError, FinalFetchError, WantsBody
 from crawler.web.fetch.content_coding import MAX_BODY_BYTES
 from crawler.web.fetch.responses import Response
 
@@ -23,7 +23,7 @@ class Downloader:
         self,
         url: str,
         slot: Slot | None,
-        wants_body: Callable[[str], bool],
+        wants_body: WantsBody,
         headers: Mapping[str, str] | None = None,
         *,
         limit: int = MAX_BODY_BYTES,

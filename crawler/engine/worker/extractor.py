@@ -35,7 +35,7 @@ class _InterstitialError(Exception):
 class Extractor:
     def __init__(self, renderer: Renderer, watchdog: Watchdog) -> None:
         self._renderer, self._watchdog = renderer, watchdog
-        self._pdf_readers = asyncio.Semaphore(2)
+        self._file_readers = asyncio.Semaphore(2)
 
     async def extract(self, leased: LeasedUrl, response: Response) -> Extracted | sitemaps.Sitemap | Failed:
         """Raises FetchError if another attempt may do better."""
@@ -67,19 +67,20 @@ class Extractor:
 
     async def _read(self, leased: LeasedUrl, response: Response) -> Extracted | sitemaps.Sitemap | Failed:
         url, content_type = response.url, response.header("content-type")
-        pdf = None
-        if documents.is_pdf(response):  # read by a process with limits of its own, while other pages go on
-            async with self._pdf_readers:
-                pdf = await asyncio.to_thread(documents.read_response, response)
+        file = None
+        is_wanted = documents.wants_body(response)
+        if is_wanted and documents.is_slow_to_read(response):  # other pages go on meanwhile
+            async with self._file_readers:
+                file = await asyncio.to_thread(documents.read_response, response)
         with self._watchdog.reading(leased.url):
             if leased.depth == 0 and (listed := sitemaps.read_sitemap(response.decompressed(sitemaps.MAX_BYTES), url)):
                 return listed
-            if not documents.is_readable(content_type, url):
+            if not is_wanted:
                 _refuse(interstitial(response, None))
                 is_unread = leased.depth != 0 and sitemaps.may_be_one(content_type, url)
-                reason = f"content type {documents.media_type(content_type)[:100]}"
+                reason = documents.why_unwanted(response)
                 return Failed(url, reason, response.status, "unread" if is_unread else "skipped")
-            plain = Extracted(*(pdf or documents.read_response(response)))
+            plain = Extracted(*(file or documents.read_response(response)))
             _refuse(interstitial(response, plain.document))  # before a browser could run a challenge's scripts
             if not self._renderer.wants(response, plain.document, plain.content_type):
                 return plain

@@ -75,7 +75,7 @@ class Fetcher:
 
     async def _get(self, leased: LeasedUrl, url: str, headers: dict[str, str], slot: Slot | None = None) -> Response:
         limit = sitemaps.MAX_BYTES if leased.depth == 0 and sitemaps.is_named_so(url) else MAX_BODY_BYTES
-        return await self.downloader.get(url, slot, functools.partial(_is_wanted, leased, url), headers, limit=limit)
+        return await self.downloader.get(url, slot, functools.partial(_is_wanted, leased), headers, limit=limit)
 
     async def _follow(self, leased: LeasedUrl, response: Response) -> Response:
         """Most redirects hand their target to the frontier. One that may lead back here is followed at once."""
@@ -97,5 +97,7 @@ class Fetcher:
             return False
 
 
-def _is_wanted(leased: LeasedUrl, url: str, content_type: str) -> bool:
-    return documents.is_readable(content_type, url) or (leased.depth == 0 and sitemaps.may_be_one(content_type, url))
+def _is_wanted(leased: LeasedUrl, response: Response) -> bool | None:
+    if leased.depth == 0 and sitemaps.may_be_one(response.header("content-type"), response.url):
+        return True
+    return documents.wants_body(response)

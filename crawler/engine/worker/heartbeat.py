@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from crawler.inputs.settings import FetchSettings
-from crawler.web.fetch.client import Client
+from crawler.web.fetch.client import Client, WantsBody
 from crawler.web.fetch.responses import Response
 
 EXPIRY_SECONDS = 20  # the silence after which a worker expires
@@ -65,7 +65,7 @@ class FencedClient(Client):
         self._heartbeat = heartbeat
 
     async def get(
-        self, url: str, wants_body: Callable[[str], bool], *, on_sent: Callable[[], None] | None = None, **options: Any
+        self, url: str, wants_body: WantsBody, *, on_sent: Callable[[], None] | None = None, **options: Any
     ) -> Response:
         def check() -> None:  # the process may have been held up since it began to connect
             if not self._heartbeat.is_good:

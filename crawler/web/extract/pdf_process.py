@@ -1,35 +1,32 @@
-"""The child process that reads one PDF: bytes on standard input, JSON on standard output."""
+"""The child process that reads one PDF."""
 
-import contextlib
 import ctypes
 import itertools
-import json
-import resource
-import sys
+import re
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
+from xml.etree import ElementTree
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from crawler.web.extract.child_process import serve
+from crawler.web.extract.pdf_glyphs import characters_of, glyph_at
+from crawler.web.extract.pdf_margins import Line, running_lines
+from crawler.web.fetch.content_coding import BodyError
+
 _LINKS_WITH_ANCHORS = 200  # a page; finding an anchor costs a pass over the page's characters
 _WIDEST_LEADING = 2.5  # in font sizes; double spacing is just under it
-
-
-class _RefusalError(Exception):
-    pass
-
-
-class _Glyph(NamedTuple):
-    x: float
-    y: float
-    size: float
-
-
-class _Line(NamedTuple):
-    text: str
-    first: _Glyph
-    last: _Glyph  # on a lower row than the first where PDFium has joined a hyphenated word
+_DC, _XMP = "{http://purl.org/dc/elements/1.1/}", "{http://ns.adobe.com/xap/1.0/}"
+_PROPERTIES = {  # their names in the Info dictionary and in XMP
+    "title": (b"Title", f"{_DC}title"),
+    "authors": (b"Author", f"{_DC}creator"),
+    "description": (b"Subject", f"{_DC}description"),
+    "created": (b"CreationDate", f"{_XMP}CreateDate"),
+    "modified": (b"ModDate", f"{_XMP}ModifyDate"),
+}
+_PICTURE = re.compile(rb"""(?:<dc:format>|dc:format=["'])(?!application/pdf)|ns\.adobe\.com/(?:exif|tiff)/""")
+_MAX_XMP_BYTES = 1 << 20
 
 
 def _read(body: bytes, max_pages: int, max_characters: int) -> dict[str, Any]:
@@ -37,9 +34,9 @@ def _read(body: bytes, max_pages: int, max_characters: int) -> dict[str, Any]:
         document = pdfium.PdfDocument(body)
     except pdfium.PdfiumError as error:
         is_locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
-        raise _RefusalError("PDF is encrypted" if is_locked else "PDF is broken") from None
+        raise BodyError("PDF is encrypted" if is_locked else "PDF is broken") from None
     if len(document) > max_pages:
-        raise _RefusalError(f"PDF has more than {max_pages:,} pages")
+        raise BodyError(f"PDF has more than {max_pages:,} pages")
     pages = []
     characters = link_characters = 0
     for number in range(len(document)):
@@ -47,22 +44,29 @@ def _read(body: bytes, max_pages: int, max_characters: int) -> dict[str, Any]:
             page = document[number]
             text = page.get_textpage()
         except pdfium.PdfiumError:
-            raise _RefusalError(f"PDF is broken at page {number + 1}") from None
+            raise BodyError(f"PDF is broken at page {number + 1}") from None
         characters += text.count_chars()
         if characters > max_characters:
-            raise _RefusalError(f"PDF has more than {max_characters:,} characters")
+            raise BodyError(f"PDF has more than {max_characters:,} characters")
         links = []
         for address, anchor in _links(document, page, text):
             link_characters += len(address) + len(anchor) + 1
             if link_characters > max_characters:
-                raise _RefusalError(f"PDF has more than {max_characters:,} characters of links")
+                raise BodyError(f"PDF has more than {max_characters:,} characters of links")
             links.append((address, anchor))
-        pages.append((_paragraphs(list(_lines(text))), links))
+        pages.append((list(_lines(page, text)), links))
         page.close()
+    running, xmp = running_lines([lines for lines, _ in pages]), _xmp(body)
     return {
-        "title": _string(raw.FPDF_GetMetaText, document, b"Title\0"),
+        "properties": {
+            name: _string(raw.FPDF_GetMetaText, document, key + b"\0").strip() or xmp.get(xmp_name, "")
+            for name, (key, xmp_name) in _PROPERTIES.items()
+        },
         "language": _string(raw.FPDFCatalog_GetLanguage, document),
-        "pages": pages,
+        "pages": [
+            (list(_blocks(lines, [(number, line) in running for line in range(len(lines))])), links)
+            for number, (lines, links) in enumerate(pages)
+        ],
     }
 
 
@@ -74,32 +78,50 @@ def _string(getter: Callable[..., int], *arguments: object, encoding: str = "utf
     return buffer.raw.decode(encoding, "replace").rstrip("\0")
 
 
-def _lines(text: pdfium.PdfTextPage) -> Iterator[_Line]:
+def _xmp(body: bytes) -> dict[str, str]:
+    """PDFium does not give the XMP packet, but it is seldom compressed. Pictures may bring packets of their own."""
+    end = len(body)
+    for _ in range(100):
+        end = body.rfind(b"</rdf:RDF>", 0, end)
+        if end < 0 or (start := body.rfind(b"<rdf:RDF", max(0, end - _MAX_XMP_BYTES), end)) < 0:
+            break
+        if _PICTURE.search(packet := body[start:end] + b"</rdf:RDF>"):
+            continue
+        try:
+            descriptions = ElementTree.fromstring(packet)
+        except ElementTree.ParseError:
+            continue
+        found = {name: value for description in descriptions for name, value in description.attrib.items()}
+        for element in itertools.chain.from_iterable(descriptions):
+            values = [value.strip() for value in element.itertext() if value.strip()]
+            found[element.tag] = "; ".join(values if element.tag == f"{_DC}creator" else values[:1])
+        return found
+    return {}
+
+
+def _lines(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> Iterator[Line]:
+    characters = characters_of(text)
+    left, bottom, right, top = page.get_bbox()
     start = 0
-    for line in text.get_text_range(errors="replace").split("\r\n"):
-        length = len(line.encode("utf-16-le")) // 2  # PDFium counts in UTF-16
-        if line.strip():
-            first, last = start + len(line) - len(line.lstrip()), start + length - 1 - len(line) + len(line.rstrip())
-            yield _Line(line.strip(), _glyph(text, first), _glyph(text, last))
-        start += length + 2
+    for end in [*(place for place, character in enumerate(characters) if character == "\n"), len(characters)]:
+        if line := "".join(characters[start:end]).strip():
+            first = next(place for place in range(start, end) if characters[place].strip())
+            last = next(place for place in reversed(range(start, end)) if characters[place].strip())
+            glyph = glyph_at(text, first)
+            low, high = sorted((complex(*corner) / glyph.direction).imag for corner in ((left, bottom), (right, top)))
+            yield Line(line, glyph, glyph_at(text, last), (glyph.y - low) / (high - low or 1))
+        start = end + 1
 
 
-def _glyph(text: pdfium.PdfTextPage, place: int) -> _Glyph:
-    """Where a character stands, measured along its own baseline so that turned pages read alike."""
-    index = raw.FPDFText_GetCharIndexFromTextIndex(text, place)
-    x, y, matrix = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX()
-    raw.FPDFText_GetCharOrigin(text, index, x, y)
-    raw.FPDFText_GetMatrix(text, index, matrix)
-    baseline = complex(matrix.a, matrix.b) or 1
-    origin = complex(x.value, y.value) / baseline * abs(baseline)
-    size = abs(raw.FPDFText_GetFontSize(text, index) * complex(matrix.c, matrix.d))
-    return _Glyph(origin.real, origin.imag, size or 1.0)
+def _blocks(lines: list[Line], are_running: list[bool]) -> Iterator[tuple[str, bool]]:
+    """Each paragraph, and whether it is a running header or footer."""
+    for is_running, run in itertools.groupby(zip(lines, are_running, strict=True), key=lambda pair: pair[1]):
+        for paragraph in _paragraphs([line for line, _ in run]):
+            yield paragraph, is_running
 
 
-def _paragraphs(lines: list[_Line]) -> list[str]:
+def _paragraphs(lines: list[Line]) -> list[str]:
     """A PDF has only rows of glyphs, so paragraphs are told by the space between rows and by changes of size."""
-    if not lines:
-        return []
     pairs = list(itertools.pairwise(lines))
     drops = [(above.last.y - below.first.y) / max(above.last.size, below.first.size) for above, below in pairs]
     leading = _usual_leading(drops, lines)
@@ -120,7 +142,7 @@ def _paragraphs(lines: list[_Line]) -> list[str]:
     return ["\n".join(paragraph) for paragraph in paragraphs]
 
 
-def _usual_leading(drops: list[float], lines: list[_Line]) -> float:
+def _usual_leading(drops: list[float], lines: list[Line]) -> float:
     """Judged by the rows of prose if there are any, since formulas and tables keep a spacing of their own."""
     rows = [(drop, line) for drop, line in zip(drops, lines, strict=False) if 0.8 < drop < _WIDEST_LEADING]
     usual = sorted(drop for drop, line in rows if len(line.text) > 40) or sorted(drop for drop, _ in rows)
@@ -141,16 +163,5 @@ def _links(document: pdfium.PdfDocument, page: pdfium.PdfPage, text: pdfium.PdfT
             yield _string(raw.FPDFAction_GetURIPath, document, action, encoding="utf-8"), anchor
 
 
-def _main(max_pages: int, max_characters: int, memory: int, seconds: int) -> None:
-    for kind, cap in ((resource.RLIMIT_AS, memory), (resource.RLIMIT_CPU, seconds), (resource.RLIMIT_CORE, 0)):
-        with contextlib.suppress(ValueError, OSError):  # a lower cap is in force, or the system has none
-            resource.setrlimit(kind, (cap, resource.getrlimit(kind)[1]))
-    try:
-        answer = _read(sys.stdin.buffer.read(), max_pages, max_characters)
-    except _RefusalError as refusal:
-        answer = {"refusal": str(refusal)}
-    sys.stdout.write(json.dumps(answer))
-
-
 if __name__ == "__main__":
-    _main(*map(int, sys.argv[1:]))
+    serve(_read)

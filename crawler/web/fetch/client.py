@@ -7,6 +7,7 @@ import os
 import socket
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from importlib.metadata import version
 from types import SimpleNamespace
 from typing import Self
@@ -27,6 +28,10 @@ AGENT = "ontocrawl"
 _PROXY_TRUST_SECONDS = 60  # a 407 so soon after another answer is the site's own
 _MAX_HEADER_BYTES = 256 * 1024
 _ERROR_PAGE_BYTES, _ERROR_PAGE_SECONDS = 64 * 1024, 2.0
+_MAX_SNIFFED_BYTES = 256 * 1024  # compressed bytes may give nothing until a whole block has come
+
+# Given a response with as much of its body as has come, says whether to download it, or None to see more of it first.
+WantsBody = Callable[[Response], bool | None]
 
 
 class FetchError(Exception):
@@ -123,14 +128,14 @@ class Client:
     async def get(
         self,
         url: str,
-        wants_body: Callable[[str], bool],
+        wants_body: WantsBody,
         *,
         headers: Mapping[str, str] | None = None,
         on_sent: Callable[[], None] | None = None,
         limit: int = MAX_BODY_BYTES,
         may_cut: bool = False,
     ) -> Response:
-        """`wants_body` judges a success by its Content-Type. A body over the limit is refused, or else cut."""
+        """`wants_body` is asked about a success. A body over the limit is refused, or else cut."""
         proxy = self._proxies.for_url(url)
         try:
             async with (
@@ -147,12 +152,12 @@ class Client:
                     self._proxy_trusted_until = time.monotonic() + _PROXY_TRUST_SECONDS
                 elif proxy and url.startswith("http:") and time.monotonic() > self._proxy_trusted_until:
                     raise ProxyError(proxy_problem(proxy, "it wants a valid login"))
-                content_type, body = answer.headers.get("Content-Type", ""), b""
-                if 200 <= answer.status < 300 and wants_body(content_type):
-                    body = await _read(answer, limit, may_cut)
-                elif answer.status >= 400 and "html" in content_type.lower():
+                head, body = Response(url, answer.status, tuple(answer.raw_headers), b""), b""
+                if head.is_success and (start := await _wanted_start(answer, head, wants_body)) is not None:
+                    body = await _read(answer, start, limit, may_cut)
+                elif answer.status >= 400 and "html" in head.header("content-type").lower():
                     body = await _read_error_page(answer, min(_ERROR_PAGE_SECONDS, self._settings.timeout / 4))
-                return Response(url, answer.status, tuple(answer.raw_headers), body)
+                return replace(head, body=body)
         except TimeoutError:
             raise FetchError(f"timeout after {self._settings.timeout:g} s", may_be_ours=True) from None
         except (aiohttp.ClientError, OSError, UnicodeError, ValueError) as error:
@@ -164,13 +169,22 @@ async def _announce_sent(_session: aiohttp.ClientSession, context: SimpleNamespa
         on_sent()
 
 
-async def _read(answer: aiohttp.ClientResponse, limit: int, may_cut: bool) -> bytes:
+async def _wanted_start(answer: aiohttp.ClientResponse, response: Response, wants_body: WantsBody) -> bytes | None:
+    """What had to be read of the body to judge it, or None if it is not wanted."""
+    while (is_wanted := wants_body(response)) is None and len(response.body) < _MAX_SNIFFED_BYTES:
+        if not (chunk := await answer.content.readany()):
+            break
+        response = replace(response, body=response.body + chunk)
+    return response.body if is_wanted else None
+
+
+async def _read(answer: aiohttp.ClientResponse, start: bytes, limit: int, may_cut: bool) -> bytes:
     if may_cut and "Content-Encoding" in answer.headers:  # a cut stream could not be told from a broken one
         limit, may_cut = MAX_BODY_BYTES, False
     too_large = FinalFetchError(f"larger than {limit >> 20} MiB")
     if not may_cut and (answer.content_length or 0) > limit:
         raise too_large
-    body = bytearray()
+    body = bytearray(start)
     async for chunk in answer.content.iter_any():
         body += chunk
         if len(body) > limit:

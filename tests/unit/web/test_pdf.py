@@ -1,9 +1,10 @@
 import subprocess
 import sys
+from datetime import date
 
 import pytest
 
-from crawler.core.records import Link
+from crawler.core.records import Link, Metadata
 from crawler.web.extract import pdf
 from crawler.web.extract.documents import HTML, PDF, is_readable, read_body
 from crawler.web.fetch.content_coding import BodyError
@@ -111,3 +112,51 @@ def test_heavy_libraries_load_only_when_needed():
     code = "import sys; from crawler.web.extract import documents, fingerprints\n"
     code += "print({'pypdfium2', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+OVERPRINTED = {
+    rb"[(Prenez le m)-111(\264)444(etro ce soir.)] TJ": "Prenez le métro ce soir.",
+    rb"[(le me)444(\264)-111(tro fran)-83(\270)416(cais)] TJ": "le métro français",
+    rb"[(garc)416(\270)-83(on au cafe)444(\264)-111( na)28(\250)305(ive)] TJ": "garçon au café naïve",
+    rb"(M) Tj 11 2.5 Td (\264) Tj -1.8 -2.5 Td (ETRO) Tj": "MÉTRO",
+    rb"(le metro ici) Tj 21.5 0 Td (\264) Tj": "le métro ici",
+    rb"(it\264s `x` at 20\260C, a^b ~user) Tj": "it´s `x` at 20°C, a^b ~user",
+    rb"/F2 11 Tf [(Mart)28(\001)305(\002nez \003nds)] TJ": "Martínez finds",
+    rb"(de\014ne the e\013ect) Tj": "define the effect",
+}
+
+
+@pytest.mark.parametrize("turn", [b"", b"0 1 -1 0 800 0 cm "])
+def test_accents_and_ligatures_give_the_word_that_is_seen(turn):
+    pages = [stream(turn + b"BT /F1 11 Tf 50 500 Td " + content + b" ET") for content in OVERPRINTED]
+    font = b"/F2 << /Subtype /Type1 /BaseFont /Helvetica /Encoding << /Differences [1 /acute /dotlessi /fi] >> >> /F1 3"
+    assert read(assemble(pages).replace(b"/F1 3", font)).text.split("\n") == list(OVERPRINTED.values())
+
+
+def test_running_headers_footers_and_page_numbers_are_boilerplate():
+    bodies = ["Bats are willow.", "Balls are cork.", "Stumps are ash.", "Bails are small."]
+    pages = [
+        draw("Wicket Weekly", 50, 810, 9)
+        + draw(f"Law {number}", 50, 760, 16)
+        + draw(body, 50, 730)
+        + draw("The same on each page.", 50, 400)
+        + draw(f"Page {number + 10} of 20", 50, 30, 9)
+        for number, body in enumerate(bodies)
+    ]
+    document = read(assemble(list(map(stream, pages))))
+    assert document.text.count("Wicket Weekly") == document.text.count(" of 20") == 4
+    expected = [line for n, body in enumerate(bodies) for line in (f"Law {n}", body, "The same on each page.")]
+    assert document.content_lines() == expected
+
+
+def test_properties_come_from_info_and_then_from_xmp():
+    info = b"<< /Author (Ann Roe, Jo Doe and Al Poe) /CreationDate (D:20190304120000Z) /ModDate (soon) /Title"
+    packet = (
+        b'<rdf:RDF xmlns:rdf="r" xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:xmp="http://ns.adobe.com/xap/1.0/">'
+        b'<rdf:Description xmp:CreateDate="2001-01-01"><dc:description><rdf:Alt><rdf:li>%s</rdf:li></rdf:Alt>'
+        b"</dc:description><dc:format>%s</dc:format></rdf:Description></rdf:RDF>"
+    )
+    packets = [packet % (b"On bats", b"application/pdf"), packet % (b"A photograph", b"image/jpeg")]
+    streams = [stream(draw("cricket", 50, 700)), *(stream(each, is_packed=True) for each in packets)]
+    metadata = read(assemble(streams).replace(b"<< /Title", info)).metadata
+    assert metadata == Metadata(date(2019, 3, 4), None, ("Ann Roe", "Jo Doe", "Al Poe"), "On bats")
