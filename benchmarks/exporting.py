@@ -16,7 +16,7 @@ from crawler import Project
 from crawler.commands.report.export import oai_response
 from crawler.commands.workspace import Workspace
 
-FILES = ["x.jsonl", "x.csv", "x.parquet", "x.warc.gz", "x.graphml", "x.ttl", "x.xml"]
+FILES = ["x.jsonl", "x.csv", "x.parquet", "x.warc.gz", "x.graphml", "x.ttl", "x.xml", "x.zip"]
 
 # Each export has a process of its own. Its ru_maxrss would start from this one's, which VmHWM does not.
 _EXPORT = """

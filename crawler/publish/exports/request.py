@@ -21,7 +21,7 @@ SUFFIXES = {
     "markdown": (".md", ".markdown", ".zip"),
 }
 STANDARD_OUTPUT = Path("-")
-RESERVATIONS = ("noarchive", "noai", "tdm-reservation")
+RESERVATIONS = ("noarchive", "noai", "noimageai", "tdm-reservation", "search=no", "ai-input=no", "ai-train=no")
 
 
 def suffix_of(path: Path) -> str:
