@@ -9,6 +9,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import uuid
 import zipfile
@@ -22,7 +23,7 @@ from crawler import DatabaseError, Project
 from crawler.core.urls import key_of
 from crawler.store.migrations import known_revisions
 from crawler.store.server.embedded.server import EmbeddedServer
-from tests.integration.test_oai import harvest
+from tests.integration.test_oai import harvest, next_second
 from tests.support.logins import leaks, seed_with_logins
 from tests.support.projects import COMMAND, ROOT, ontocrawl, wait_until
 from tests.support.reference import Reference, publish, random_web, stored
@@ -239,12 +240,18 @@ def test_older_repositories_and_backups_keep_their_oai_identifiers(release, new_
     project, restored, emptied = new_project(), new_project(), new_project()
     web.pages[f"{SITE}/"] = page("wicket")
     release.run(project.set(seeds=[SITE]).path, "crawl")
+    first_harvest = (
+        "from crawler import Project; from crawler.api.exporting import oai_response;"
+        "oai_response(Project('.'), [('verb', 'ListRecords'), ('metadataPrefix', 'oai_dc')], '')"
+    )
+    subprocess.run([sys.executable, "-c", first_harvest], cwd=project.path, env=release.env, check=True)
+    mark = next_second()  # the records change, so a harvester must be given them again
     release.run(project.path, "db", "backup", tmp_path / "old.zip")
     release.run(emptied.path, "db", "reset", "--yes")
     restored.api.db_restore(tmp_path / "old.zip")
     emptied.crawl(SITE)
     for each in (project, restored, emptied):
-        assert harvest(each) == [(f"oai:ontocrawl:{key_of(f'{SITE}/') % 2**64:016x}", False)]
+        assert harvest(each, f"&from={mark}") == [(f"oai:ontocrawl:{key_of(f'{SITE}/') % 2**64:016x}", False)]
 
 
 @pytest.fixture
