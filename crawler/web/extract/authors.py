@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 MAX_AUTHORS = 100
 MAX_NAME_LENGTH = 200
-_MAX_FIELD_LENGTH = 5_000
+MAX_FIELD_LENGTH = 5_000
 
 _WRITTEN_BY = (
     r"(?:(?:written|posted|published|submitted|started|created|words|story|text|article|geschrieben|verfasst|écrit"
@@ -41,7 +41,7 @@ def author_names(fields: Iterable[str], *, one_each: bool = False) -> tuple[str,
     for count, field in enumerate(fields):
         if count == MAX_AUTHORS:
             break
-        text = " ".join(_ADDRESS.sub(" ", _UNPRINTABLE.sub(" ", field[:_MAX_FIELD_LENGTH])).split())
+        text = " ".join(_ADDRESS.sub(" ", _UNPRINTABLE.sub(" ", field[:MAX_FIELD_LENGTH])).split())
         if match := _LEADING_BY.match(text):
             text = text[match.end() :]
         for part in _AFTER_NAME.split(text, 1)[0].split(";"):

@@ -44,7 +44,7 @@ _WITH_NAMES = [
         rf"(?<!\d){_YEAR}[-. ]{{1,2}}{_MONTH}[-. ]{{1,2}}{_DAY}(?![\d:])",
     )
 ]
-has_year = re.compile(r"[12]\d\d\d").search
+has_year = re.compile(r"[12][0-9]{3}").search
 _STAMP = re.compile(r"(?:D:)?(\d{4})-?(\d\d)-?(\d\d)(?:\d{4}(?:\d\d)?)?(?!\d)")
 _UNIX_TIME = re.compile(r"(1\d{9})(?:\d{3})?")
 _UNSET = {date(1970, 1, 1), date(1969, 12, 31), date(1900, 1, 1), date(1899, 12, 30), date(1601, 1, 1)}

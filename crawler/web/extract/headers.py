@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from crawler.core.records import Document
+from crawler.web.extract.bylines import last_change
 from crawler.web.extract.languages import language_of
 from crawler.web.extract.meta_robots import TDM_RESERVATION, robots_directives, settle_tdm
 from crawler.web.extract.metadata import only_url
@@ -14,13 +15,16 @@ _RELATION = re.compile(r';\s*+rel\s*+=\s*+(?:"([^"]*+)"|([^\s;]++))', re.IGNOREC
 
 
 def with_headers(document: Document, response: Response) -> Document:
-    """The last step in reading a document. It also settles the language, for which a header is one more claim."""
+    """The last step in reading a document. It also settles what needs the whole text, such as the language."""
     robots, metadata = robots_directives(response.headers("x-robots-tag")), document.metadata
     if not metadata.canonical_url and (canonical_url := _canonical_url(response)):
         metadata = metadata._replace(canonical_url=canonical_url)
+    language = language_of(document.language or response.header("content-language"), document.main_text)
+    if not (metadata.published or metadata.modified) and (modified := last_change(document.text, language)):
+        metadata = metadata._replace(modified=modified)
     return replace(
         document,
-        language=language_of(document.language or response.header("content-language"), document.main_text),
+        language=language,
         noindex=document.noindex or robots.noindex,
         nofollow=document.nofollow or robots.nofollow,
         metadata=metadata,

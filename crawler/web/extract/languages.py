@@ -53,9 +53,10 @@ _FUNCTION_WORDS = {
     "sr": "је да се на за су од не са из као или који која није ће би што до ако",
     "uz": "va bilan uchun bu bir ham yoki emas edi esa ular kerak mumkin ushbu keyin",
 }
-_ENGLISH_PROSE = frozenset(["the", "of", "and", "to", "a", "is", "that"])
+_ENGLISH_PROSE = frozenset(["the", "and", "that", "with", "this", "are", "from"])
 _COMMON_WORDS = 3_000
 _WORD = re.compile(r"[^\W\d_]{2,}")
+_ASCII_WORD = re.compile(r"[a-z][a-z]+")
 _LATIN_WORDS = re.compile(r"[A-Za-z]+")
 _OTHER_SCRIPT = re.compile(r"[\u0370-\u1dff\u3040-\ud7af]")
 _SYLLABLE = re.compile(r"[\u3040-\ud7af]")  # Chinese, Japanese and Korean signs, each worth about three letters
@@ -63,13 +64,12 @@ _SYLLABLE = re.compile(r"[\u3040-\ud7af]")  # Chinese, Japanese and Korean signs
 _FEWEST_WORDS = 4
 _FEWEST_LETTERS = 12
 _FEWEST_TO_OVERRULE = 8  # words
-_PLAINLY = 0.65  # of the words are common in the expected language, and the detector need not be asked
 _ENOUGH = 0.3  # of the words are common in a language, or a quarter of that are its function words
 
 
 def language_tag(value: str | None) -> str | None:
     """The first of a list of BCP 47 tags, in lower case."""
-    if not (match := _TAG.fullmatch((value or "").partition(",")[0].strip())):
+    if not value or not (match := _TAG.fullmatch(value.partition(",")[0].strip())):
         return None
     code, dash, rest = match[0].lower().replace("_", "-").partition("-")
     return None if code in _NO_LANGUAGE else _ALIASES.get(code, code) + dash + rest
@@ -82,11 +82,10 @@ def language_of(declared: str | None, text: str) -> str | None:
     neighbours = next((group for group in _NEIGHBOURS if code in group), {code})
     if _KNOWN.isdisjoint(neighbours):
         return tag
-    sample = _sample(text, 4, 100)
-    words = _WORD.findall(sample.lower())
-    if _share(words, code) >= _PLAINLY and (code != "en" or not _OTHER_SCRIPT.search(sample)):
+    if _is_plainly(code, _sample(text, 3, 90)):
         return tag or code
-    found = _detect(_sample(text, 8, 150), tag and code)
+    sample = _sample(text, 8, 120)
+    found = code if code == "en" and _is_plainly(code, sample) else _detect(sample, tag and code)
     return tag if found is None or (tag and found in neighbours) else found
 
 
@@ -99,11 +98,21 @@ def _sample(text: str, pieces: int, length: int) -> str:
     return "\n".join(text[start : start + length] for start in starts)
 
 
+def _is_plainly(code: str, sample: str) -> bool:
+    """Spares most pages the detector, which costs ten times as much."""
+    if code != "en":  # every list has some English words, and many of its neighbours'
+        return _share(_WORD.findall(sample.lower()), code) >= 0.6
+    if not sample.isascii() and _OTHER_SCRIPT.search(sample):
+        return False
+    words = (_ASCII_WORD if sample.isascii() else _WORD).findall(sample.lower())
+    return _share(words, code) >= (0.7 if _ENGLISH_PROSE.isdisjoint(words) else 0.45)
+
+
 def _detect(sample: str, declared: str | None) -> str | None:
     if not sample.isascii() and (letters := len(_OTHER_SCRIPT.findall(sample))):
         letters += 2 * len(_SYLLABLE.findall(sample))
         latin = _LATIN_WORDS.findall(sample.lower())
-        weight = 1 if sum(map(_ENGLISH_PROSE.__contains__, latin)) > 0.1 * len(latin) else 0.5
+        weight = 1 if sum(map(_ENGLISH_PROSE.__contains__, latin)) > 0.05 * len(latin) else 0.5
         if letters > weight * sum(map(len, latin)):
             if letters < _FEWEST_LETTERS * (3 if declared else 1):
                 return None

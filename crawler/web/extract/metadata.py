@@ -1,5 +1,6 @@
 """What a page declares about itself: its dates, authors, description, site and canonical URL."""
 
+import functools
 import html
 import re
 from collections.abc import Iterable, Iterator
@@ -10,8 +11,8 @@ import turbohtml
 
 from crawler.core import urls
 from crawler.core.records import Metadata
-from crawler.web.extract.authors import author_names
-from crawler.web.extract.bylines import read_byline
+from crawler.web.extract.authors import MAX_FIELD_LENGTH, author_names
+from crawler.web.extract.bylines import Byline, read_byline
 from crawler.web.extract.dates import parse_date
 from crawler.web.extract.json_ld import JsonLd
 from crawler.web.extract.languages import language_tag
@@ -19,6 +20,8 @@ from crawler.web.extract.languages import language_tag
 MAX_DESCRIPTION_LENGTH = 2_000
 MAX_SITE_NAME_LENGTH = 200
 _MAX_TAGS = 2_000
+
+_MetaTags = dict[str, list[str]]
 
 # Names of <meta> tags, best first, in lower case and with "." for ":", "-" and "_". "dcterms" counts as "dc".
 _CITED = ["citation.publication.date", "citation.date", "citation.online.date", "prism.publicationdate"]
@@ -31,7 +34,16 @@ _MODIFIED = """
     article.modified.time og.article.modified.time og.updated.time dc.modified dc.date.modified datemodified
     last.modified last.modified.date lastmod revised
 """.split()  # noqa: SIM905
-_AUTHORS = ["citation.authors", "author", "parsely.author", "sailthru.author", "article.author", "byl"]
+_AUTHORS = [
+    "citation.authors",
+    "dc.creator",
+    "dc.creator.personalname",
+    "author",
+    "parsely.author",
+    "sailthru.author",
+    "article.author",
+    "byl",
+]
 _DESCRIPTION = ["description", "og.description", "dc.description", "dc.abstract", "twitter.description"]
 _SITE_NAME = ["application.name", "citation.journal.title", "dc.publisher"]
 
@@ -43,34 +55,34 @@ _MARKUP = re.compile(r"</?(?:p|br|a|b|i|em|strong|span|div)(?:\s[^<>]{0,500}+)?/
 
 def read_metadata(tree: turbohtml.Document, base_url: str) -> Metadata:
     """Each field comes from the best source that has it. The tree is left as it is."""
-    tags = _MetaTags(tree)
+    tags = _meta_tags(tree)
     links = tree.select("link[rel~=canonical i]")[:_MAX_TAGS]
-    canonical_url = only_url((link.attr("href") or "" for link in links), base_url)
+    canonical_url = only_url((link.attr("href") or "" for link in links), base_url) if links else None
     scripts = (script.text for script in tree.select("script[type*='ld+json' i]"))
     linked = JsonLd(scripts, [base_url, canonical_url or base_url])
     language = language_tag(tree.root.attr("lang")) if tree.root else None
 
     published = _first_date(
-        chain(tags.values(_CITED), linked.texts("datePublished"), tags.values(_PUBLISHED), linked.texts("dateCreated")),
+        chain(
+            _values(tags, _CITED), linked.texts("datePublished"), _values(tags, _PUBLISHED), linked.texts("dateCreated")
+        ),
         language,
     )
-    modified = _first_date(chain(linked.texts("dateModified"), tags.values(_MODIFIED)), language)
+    modified = _first_date(chain(linked.texts("dateModified"), _values(tags, _MODIFIED)), language)
     publishers = chain.from_iterable(linked.names("publisher"))
-    site_names = chain(tags.values(["og.site.name"]), linked.site_names, publishers, tags.values(_SITE_NAME))
+    site_names = chain(_values(tags, ["og.site.name"]), linked.site_names, publishers, _values(tags, _SITE_NAME))
     site_name = _first_text(site_names, MAX_SITE_NAME_LENGTH)
-    description = _first_text(chain(tags.values(_DESCRIPTION), linked.texts("description")), MAX_DESCRIPTION_LENGTH)
+    description = _first_text(chain(_values(tags, _DESCRIPTION), linked.texts("description")), MAX_DESCRIPTION_LENGTH)
 
     authors = next(filter(None, _declared_authors(tags, linked)), ())
     is_by_site = len(authors) == 1 and authors[0].casefold() in (site_name or "").casefold()
     if not published or not authors or is_by_site:
         title = tree.select_one("title")
-        titles = filter(None, [title.text if title else "", next(tags.values(["og.title"]), "")])
-        byline = read_byline(tree, titles, language)
+        titles = filter(None, [title.text if title else "", *tags.get("og.title", [])[:1]])
+        byline = read_byline(tree, titles, language, Byline(published, None, () if is_by_site else authors))
         # Where a byline has only "Updated ...", that is the date under which the page is published.
-        published = published or byline.published or _date_in_url(canonical_url or base_url) or byline.modified
-        modified = modified or byline.modified
-        if not authors or is_by_site:
-            authors = byline.authors or authors
+        published = byline.published or _date_in_url(canonical_url or base_url) or byline.modified
+        modified, authors = modified or byline.modified, byline.authors or authors
     if published and modified and modified < published:
         modified = None
     return Metadata(published, modified, authors, description, site_name, canonical_url)
@@ -81,29 +93,42 @@ def merged(first: Metadata, second: Metadata) -> Metadata:
     return Metadata._make(own or other for own, other in zip(first, second, strict=True))
 
 
-class _MetaTags:
-    def __init__(self, tree: turbohtml.Document) -> None:
-        self._values: dict[str, list[str]] = {}
-        for tag in tree.select("meta[content]")[:_MAX_TAGS]:
-            name = tag.attr("property") or tag.attr("name") or tag.attr("http-equiv")
-            if not name and isinstance(parent := tag.parent, turbohtml.Element) and parent.tag == "head":
-                name = tag.attr("itemprop")  # in the body it may be a comment's or a review's
-            if name and (content := tag.attr("content")):
-                key = name.strip().lower().translate(_SEPARATORS).replace("dcterms.", "dc.")
-                self._values.setdefault(key, []).append(content)
+def _meta_tags(tree: turbohtml.Document) -> _MetaTags:
+    tags: _MetaTags = {}
+    for tag in tree.select("meta")[:_MAX_TAGS]:
+        name = tag.attr("property") or tag.attr("name") or tag.attr("http-equiv")
+        if not name and (name := tag.attr("itemprop")) and not tag.matches("head > meta"):
+            continue  # it may be a comment's or a review's
+        if name and len(name) < 50 and (content := tag.attr("content")):
+            tags.setdefault(_key(name), []).append(content)
+    return tags
 
-    def values(self, names: Iterable[str]) -> Iterator[str]:
-        for name in filter(self._values.__contains__, names):
-            yield from self._values[name]
+
+def _values(tags: _MetaTags, names: Iterable[str]) -> list[str]:
+    return [value for name in filter(tags.__contains__, names) for value in tags[name]]
+
+
+@functools.lru_cache(maxsize=1_000)
+def _key(name: str) -> str:
+    return name.strip().lower().translate(_SEPARATORS).replace("dcterms.", "dc.")
 
 
 def _declared_authors(tags: _MetaTags, linked: JsonLd) -> Iterator[tuple[str, ...]]:
-    yield author_names(tags.values(["citation.author"]), one_each=True)
+    """From each source in turn. Catalogues give one tag to each author."""
+    if "citation.author" in tags:
+        yield author_names(tags["citation.author"], one_each=True)
     for names in linked.names("author", "creator"):
-        yield author_names(html.unescape(name[:5_000]) for name in names)
-    yield author_names(tags.values(["dc.creator", "dc.creator.personalname"]), one_each=True)
-    for name in _AUTHORS:
-        yield author_names(tags.values([name]))
+        yield author_names(_unescaped(name[:MAX_FIELD_LENGTH]) for name in names)
+    for name in filter(tags.__contains__, _AUTHORS):
+        yield author_names(tags[name], one_each=name.startswith("dc.") and len(tags[name]) > 1)
+
+
+def _unescaped(text: str) -> str:
+    """Templates often escape text twice, and for HTML even in JSON."""
+    try:
+        return html.unescape(text)
+    except ValueError:  # a number of thousands of digits
+        return text
 
 
 def _first_date(values: Iterable[str], language: str | None) -> date | None:
@@ -116,7 +141,7 @@ def _date_in_url(url: str) -> date | None:
 
 def _first_text(values: Iterable[str], limit: int) -> str | None:
     for value in values:
-        text = _MARKUP.sub(" ", html.unescape(value[: 4 * limit]))  # templates often escape twice
+        text = _MARKUP.sub(" ", _unescaped(value[: 4 * limit]))
         if text := " ".join(_UNPRINTABLE.sub("", text).split())[:limit].rstrip():
             return text
     return None
