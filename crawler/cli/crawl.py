@@ -119,6 +119,7 @@ def show_summary(summary: Summary, *, was_refresh: bool = False) -> None:
         say("No page was due for a revisit. --refresh-all revisits every one.")
     _show_outages(summary.status.diagnosis)
     _show_repository(summary.status)
+    _show_unrendered(summary.status.diagnosis)
     if summary.ending == "waiting":
         _show_waiting_hosts(summary.status.diagnosis)
     errors = summary.status.diagnosis.errors
@@ -140,6 +141,7 @@ def show_status(status: Status) -> None:
         started = run.started_at.astimezone().strftime("%Y-%m-%d %H:%M:%S")
         say(f"Last run: {run.ending or 'running'}{reason}, {count(run.pages, 'page')}, started {started}")
         _show_repository(status)
+        _show_unrendered(status.diagnosis)
         _show_diagnosis(status.diagnosis)
     else:
         say("Nothing has been crawled yet. Run 'ontocrawl crawl'.")
@@ -171,6 +173,17 @@ def _show_outages(diagnosis: Diagnosis) -> None:
         say(
             f"Outage at {each.host} since {each.since.astimezone():%Y-%m-%d %H:%M}: {count(each.urls, 'URL')} gave "
             f"{each.problem}. Their pages are kept, and are due at the next refresh."
+        )
+
+
+def _show_unrendered(diagnosis: Diagnosis) -> None:
+    if pages := diagnosis.needing_rendering:
+        need = "needs" if pages == 1 else "need"
+        say(
+            f"\n{count(pages, 'page')} arrived empty and {need} rendering in a browser. To turn it on:\n"
+            "  1. Install Chromium or Chrome, and in Ontocrawl's clone run: pip install '.[render]'\n"
+            "  2. Set empty_pages = true under [render] in ontocrawl.toml.\n"
+            "  3. Fetch the pages again: ontocrawl crawl --refresh-all"
         )
 
 

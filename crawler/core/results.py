@@ -86,6 +86,7 @@ class Diagnosis:
     dead_workers: int  # replaced in the last run
     long_transactions: list[LongTransaction]
     outages: list[Outage]  # the ten largest
+    needing_rendering: int  # pages that arrived empty, for scripts to fill
 
 
 @dataclass(frozen=True)

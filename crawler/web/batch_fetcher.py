@@ -6,14 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Container, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from crawler.core import urls
 from crawler.core.errors import InputError
 from crawler.core.records import Document
 from crawler.inputs.scope import DISALLOWED, FORGOTTEN, Scope
 from crawler.inputs.settings import FetchSettings
-from crawler.web.extract import documents
+from crawler.web.extract import documents, empty_pages
 from crawler.web.extract.interstitials import interstitial, interstitial_redirect
 from crawler.web.fetch import redirects, robots
 from crawler.web.fetch.client import Client, FetchError, FinalFetchError, ProxyError
@@ -22,8 +22,13 @@ from crawler.web.fetch.rate_limit import RateLimiter
 from crawler.web.fetch.responses import Response
 
 _FAILURES_IN_A_ROW = 3  # or a dead host would cost a timeout for each of its URLs
+_MOST_PAGE_REDIRECTS = 5  # by script or meta refresh
 
 Page = TypeVar("Page")
+
+
+class _Moved(NamedTuple):
+    target: str
 
 
 def refusal(scope: Scope, url: str, *, is_link: bool = False) -> str | None:
@@ -102,10 +107,19 @@ class BatchFetcher(Generic[Page]):
             stored = self._stored(url)
             return stored is None
 
-        if await needs_request(url):
-            first = await self._get(client, url, {})
-            response = await redirects.follow(first, partial(self._get, client), needs_request)
-        return await asyncio.wrap_future(parser.submit(self._page_of, response)) if stored is None else stored
+        for _ in range(_MOST_PAGE_REDIRECTS):
+            if await needs_request(url):
+                first = await self._get(client, url, {})
+                response = await redirects.follow(first, partial(self._get, client), needs_request)
+            if stored is not None:
+                return stored
+            page = await asyncio.wrap_future(parser.submit(self._page_of, response))
+            if not isinstance(page, _Moved):
+                return page
+            if reason := interstitial_redirect(url, page.target):
+                raise FetchError(reason)
+            url = page.target
+        raise FetchError("too many redirects")
 
     async def _get(self, client: Client, url: str, headers: dict[str, str]) -> Response:
         rules = await self._rules_of(client, urls.origin_of(url))
@@ -117,7 +131,7 @@ class BatchFetcher(Generic[Page]):
             raise FetchError(reason)
         return response
 
-    def _page_of(self, response: Response) -> Page:
+    def _page_of(self, response: Response) -> Page | _Moved:
         if not response.is_success:
             raise FetchError(interstitial(response, None) or f"HTTP {response.status}")
         if not documents.wants_body(response):
@@ -125,6 +139,8 @@ class BatchFetcher(Generic[Page]):
         document, kind = documents.read_response(response)
         if reason := interstitial(response, document):
             raise FetchError(reason)
+        if kind in (documents.HTML, documents.XHTML) and (target := empty_pages.examine(response, document).redirect):
+            return _Moved(target)
         return self._parse(response, document, kind)
 
     async def _rules_of(self, client: Client, origin: str) -> robots.Robots:

@@ -136,3 +136,12 @@ def test_no_browser_outlives_a_killed_crawl(project, web):
 def test_a_missing_browser_is_named_before_the_crawl(project):
     with pytest.raises(InputError, match="'no-such-browser' is not a program"):
         project.crawl(SITE, render={"empty_pages": True, "browser": "no-such-browser"})
+
+
+@pytest.mark.slow
+def test_the_summarys_advice_fills_the_empty_pages_and_is_then_dropped(project, web):
+    web.pages |= {f"{SITE}/{name}": reply(f"<div id=root></div><script src=/{name}.js></script>") for name in "ab"}
+    web.pages |= {f"{SITE}/a.js": script("root.append('wicket')"), f"{SITE}/b.js": script("")}
+    assert project.crawl(f"{SITE}/a", f"{SITE}/b", max_pages=2).status.diagnosis.needing_rendering == 2
+    summary = project.set(render={"empty_pages": True}).api.crawl(refresh_all=True)
+    assert (project.repository(), summary.status.diagnosis.needing_rendering) == ({f"{SITE}/a"}, 0)

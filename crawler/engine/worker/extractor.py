@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from crawler.core.records import Document, Link
 from crawler.core.urls import host_of
-from crawler.engine.worker.renderer import Renderer, is_nearly_empty
+from crawler.engine.worker.renderer import Renderer
 from crawler.engine.worker.results import Failed
 from crawler.engine.worker.watchdog import Watchdog
 from crawler.store.frontier.batch import LeasedUrl
-from crawler.web.extract import documents, sitemaps
+from crawler.web.extract import documents, empty_pages, sitemaps
 from crawler.web.extract.headers import with_headers
 from crawler.web.extract.html import read_html
 from crawler.web.extract.interstitial_signs import MAINTENANCE
@@ -21,11 +21,19 @@ from crawler.web.fetch.client import FetchError, FinalFetchError
 from crawler.web.fetch.content_coding import BodyError
 from crawler.web.fetch.responses import Response
 
+NEEDS_RENDERING = "needs rendering"  # the store counts the reasons that begin so
+
 
 class Extracted(NamedTuple):
     document: Document
     content_type: str
-    rendering: str | None = None  # how that went, if it was tried
+    rendering: str | None = None  # how that went, if it was tried, or else NEEDS_RENDERING
+
+
+class Moved(NamedTuple):
+    """The page is nothing but a script or a meta refresh that sends its reader on."""
+
+    target: str
 
 
 class _InterstitialError(Exception):
@@ -37,7 +45,7 @@ class Extractor:
         self._renderer, self._watchdog = renderer, watchdog
         self._file_readers = asyncio.Semaphore(2)
 
-    async def extract(self, leased: LeasedUrl, response: Response) -> Extracted | sitemaps.Sitemap | Failed:
+    async def extract(self, leased: LeasedUrl, response: Response) -> Extracted | Moved | sitemaps.Sitemap | Failed:
         """Raises FetchError if another attempt may do better."""
         try:
             return await self._extract(leased, response)
@@ -45,7 +53,7 @@ class Extractor:
             is_own = response.url == leased.url  # many URLs may lead to one login page, and cost no budget for it
             return Failed(leased.url, str(error), response.status, tried=is_own, is_interstitial=True)
 
-    async def _extract(self, leased: LeasedUrl, response: Response) -> Extracted | sitemaps.Sitemap | Failed:
+    async def _extract(self, leased: LeasedUrl, response: Response) -> Extracted | Moved | sitemaps.Sitemap | Failed:
         url, status = response.url, response.status
         if url != leased.url:
             _refuse(interstitial_redirect(leased.url, url))
@@ -65,7 +73,7 @@ class Extractor:
         _refuse(reason)
         return Failed(url, f"HTTP {status}", status)
 
-    async def _read(self, leased: LeasedUrl, response: Response) -> Extracted | sitemaps.Sitemap | Failed:
+    async def _read(self, leased: LeasedUrl, response: Response) -> Extracted | Moved | sitemaps.Sitemap | Failed:
         url, content_type = response.url, response.header("content-type")
         file = None
         is_wanted = documents.wants_body(response)
@@ -82,8 +90,14 @@ class Extractor:
                 return Failed(url, reason, response.status, "unread" if is_unread else "skipped")
             plain = Extracted(*(file or documents.read_response(response)))
             _refuse(interstitial(response, plain.document))  # before a browser could run a challenge's scripts
-            if not self._renderer.wants(response, plain.document, plain.content_type):
+            if plain.content_type not in (documents.HTML, documents.XHTML):
                 return plain
+            found = empty_pages.examine(response, plain.document)
+            if found.redirect and not self._renderer.always_wants(url):
+                return Moved(found.redirect)
+            plain = plain._replace(document=_with_links(plain.document, found.links))
+            if not self._renderer.wants(response, plain.document):
+                return plain._replace(rendering=NEEDS_RENDERING) if found.needs_rendering else plain
         return await self._render(leased, response, plain)
 
     async def _render(self, leased: LeasedUrl, response: Response, plain: Extracted) -> Extracted:
@@ -97,7 +111,7 @@ class Extractor:
             headers, body = ((b"Content-Type", b"text/html; charset=utf-8"),), rendered.markup.encode(errors="replace")
             _refuse(interstitial(Response(response.url, response.status, headers, body), document))
         # Another site's fault is mostly a dead tracker's, and counts only if it shows.
-        others = next(iter(faults.values()), None) if is_nearly_empty(document) else None
+        others = next(iter(faults.values()), None) if empty_pages.is_nearly_empty(document) else None
         if fault := faults.get(host_of(response.url), others):
             rendering = _make_do(leased, f"partly rendered: {fault}", may_pass=True)
         document = replace(
@@ -111,6 +125,13 @@ class Extractor:
             reservations=document.reservations | plain.document.reservations,
         )
         return Extracted(with_headers(document, response), plain.content_type, rendering)
+
+
+def _with_links(document: Document, targets: tuple[str, ...]) -> Document:
+    if not targets:
+        return document
+    known = {link.url for link in document.links}
+    return replace(document, links=document.links + [Link(url, 0, 0) for url in targets if url not in known])
 
 
 def _refuse(reason: str | None) -> None:

@@ -12,7 +12,7 @@ from crawler.core.errors import OntocrawlError
 from crawler.core.urls import hash_of, host_of
 from crawler.engine.worker.connectivity import ConnectivityCheck
 from crawler.engine.worker.downloader import backoff
-from crawler.engine.worker.extractor import Extracted, Extractor, join_remarks
+from crawler.engine.worker.extractor import NEEDS_RENDERING, Extracted, Extractor, Moved, join_remarks
 from crawler.engine.worker.fetcher import Answer, Fetcher
 from crawler.engine.worker.heartbeat import CutOffError
 from crawler.engine.worker.host_slots import HostBackoffError, HostSlots, Slot
@@ -111,6 +111,8 @@ class PagePipeline:
         content = await self.extractor.extract(leased, response)
         if isinstance(content, Failed):
             return self._no_page(leased, answer, content)
+        if isinstance(content, Moved):
+            return await self._unfollowed_redirect(leased, answer, content.target)
         if isinstance(content, Sitemap):
             return self._after_redirects(leased, answer, self._listing(leased, content, response))
 
@@ -206,4 +208,6 @@ def _database_rows(response: Response, content: Extracted) -> tuple[PageRow, Out
     # What scripts make of a page, or will once rendering is on, can change while its validators do not.
     validators = (None, None) if content.rendering or is_script_shell(response, document) else response.validators
     remark = join_remarks(content.rendering, document.remark)
-    return row, Outcome(url, "fetched", remark, response.status, True, batch.page_digest(row), *validators)
+    # The remark must go once rendering is on, even if the page stays as empty as it was.
+    digest = batch.page_digest(row) ^ (content.rendering == NEEDS_RENDERING)
+    return row, Outcome(url, "fetched", remark, response.status, True, digest, *validators)

@@ -12,21 +12,14 @@ from crawler.engine.worker.host_slots import HostBackoffError
 from crawler.engine.worker.robots_cache import RobotsCache, RobotsUnreadableError
 from crawler.inputs.scope import Scope, is_covered
 from crawler.inputs.settings import RenderSettings
-from crawler.web.extract import documents
+from crawler.web.extract.empty_pages import is_nearly_empty
 from crawler.web.fetch import redirects
 from crawler.web.fetch.browser import Browser, Rendered
 from crawler.web.fetch.client import FetchError, FinalFetchError
 from crawler.web.fetch.cookies import Cookies
 from crawler.web.fetch.responses import Response
 
-NEARLY_EMPTY = 200  # characters outside the boilerplate
 _MAX_CACHED_BYTES = 50 * 1024 * 1024
-
-
-def is_nearly_empty(document: Document) -> bool:
-    if len(document.text) >= NEARLY_EMPTY and not document.boilerplate:
-        return False
-    return sum(map(len, document.content_lines())) < NEARLY_EMPTY
 
 
 def is_script_shell(response: Response, document: Document) -> bool:
@@ -44,9 +37,8 @@ class Renderer:
     def always_wants(self, url: str) -> bool:
         return is_covered(host_of(url), self._settings.hosts)
 
-    def wants(self, response: Response, document: Document, content_type: str) -> bool:
-        if not self._settings.is_wanted or content_type not in (documents.HTML, documents.XHTML):
-            return False
+    def wants(self, response: Response, document: Document) -> bool:
+        """For an HTML page."""
         return self.always_wants(response.url) or (self._settings.empty_pages and is_script_shell(response, document))
 
     async def render(self, response: Response, depth: int) -> tuple[Rendered, dict[str, str]]:

@@ -97,12 +97,13 @@ state = 'failed' AND reason IS NOT NULL AND checked_at < (SELECT coalesce(first_
 
 -- name: worth_another_try
 -- At a refresh. No one member of a redirect loop would show that it has been mended, and only a new robots.txt lifts a ban.
+-- A file with a generic type may have become a document, or have been skipped before such documents were read.
 state = 'failed' AND (reason = 'redirect loop' OR (
     revisit_seconds IS NULL AND coalesce(http_status NOT IN (404, 410, 451), true)
     AND (%(everything)s OR checked_at + (SELECT first_interval FROM _crawl) * interval '1 second' <= now())
 )) OR state = 'skipped' AND reason = %(disallowed)s AND NOT EXISTS (
     SELECT FROM _robots r WHERE r.host_id = u.host_id AND r.fetched_at > now() - interval '1 day'
-)
+) OR state = 'skipped' AND %(everything)s AND reason ~ '^content type .*(wordprocessingml|octet|download|binary)'
 
 -- name: close_early_failures
 -- They are tried again only once after the first answer.

@@ -24,4 +24,5 @@ def diagnose(connection: Connection, *, is_live: bool) -> Diagnosis:
         dead_workers=dead,
         long_transactions=[LongTransaction(*row) for row in transactions],
         outages=[Outage(*row) for row in connection.execute(_SQL["outages"], [_MOST_HOSTS])],
+        needing_rendering=one_row(connection, _SQL["unrendered"])[0],
     )

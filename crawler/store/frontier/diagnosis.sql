@@ -30,6 +30,9 @@ GROUP BY reason
 ORDER BY 2 DESC, 1
 LIMIT 50;
 
+-- name: unrendered
+SELECT count(*) FROM _url WHERE starts_with(reason, 'needs rendering') AND state = 'fetched';
+
 -- name: outages
 SELECT h.host, count(*), min(s.outage_since),
     mode() WITHIN GROUP (ORDER BY coalesce(s.problem, 'the same page at every URL'))

@@ -54,7 +54,7 @@ def wants_body(response: Response) -> bool | None:
     is_named_so = _is_named(response.url, ".docx") or _FILE_NAME.search(response.header("content-disposition"))
     if not (is_named_so or _GENERIC.search(media_type(content_type))):
         return False
-    start = _beginning(response)
+    start = _beginning(response, _SNIFFED_BYTES)
     if _has_pdf_header(start) or (is_named_so and start.startswith((ZIP_START, OLE_START))):
         return True
     if start.startswith(ZIP_START):
@@ -86,15 +86,17 @@ def _may_be_word(body: bytes) -> bool:
     return body.startswith(OLE_START) or b"word/" in body or b"word\\" in body
 
 
-def _beginning(response: Response) -> bytes:
-    return beginning(response.body, ", ".join(response.headers("content-encoding")), _SNIFFED_BYTES)
+def _beginning(response: Response, length: int) -> bytes:
+    return beginning(response.body, ", ".join(response.headers("content-encoding")), length)
 
 
 def is_slow_to_read(response: Response) -> bool:
-    """Whether it may be a PDF or a Word document, for which `read_response` waits on a child process."""
-    if media_type(response.header("content-type")) in (HTML, XHTML) and response.header("content-encoding"):
-        return False  # not worth unpacking every page twice
-    start = _beginning(response)
+    """Whether `read_response` may wait on a child process."""
+    return is_file(_beginning(response, _PDF_LEAD))
+
+
+def is_file(start: bytes) -> bool:
+    """Whether a body that starts so may be a PDF or a Word document."""
     return _has_pdf_header(start) or start.startswith((ZIP_START, OLE_START))
 
 
