@@ -46,7 +46,7 @@ def interstitial(response: Response, document: Document | None) -> str | None:
     if sum(map(len, lines)) > _LONGEST_CONSENT_PAGE:
         return None
     body = _beginning(response)
-    return None if b"%PDF-" in body[:1_024] else _ShortPage(response, body, document, lines).verdict()
+    return None if documents.is_file(body) else _ShortPage(response, body, document, lines).verdict()
 
 
 def _beginning(response: Response) -> bytes:
@@ -56,7 +56,7 @@ def _beginning(response: Response) -> bytes:
 def _read_error_page(response: Response) -> Document:
     body = _beginning(response)
     try:
-        if b"%PDF-" not in body[:1_024]:
+        if not documents.is_file(body):
             return documents.read_body(body, response.header("content-type"), response.url)[0]
     except content_coding.BodyError:
         pass

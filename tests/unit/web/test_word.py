@@ -5,7 +5,9 @@ import pytest
 from crawler.core.records import Metadata
 from crawler.web.extract import word
 from crawler.web.extract.documents import HTML, WORD, read_body
+from crawler.web.extract.interstitials import interstitial
 from crawler.web.fetch.content_coding import BodyError
+from crawler.web.fetch.responses import Response
 from tests.support.word_files import NAMESPACES, make_docx, make_zip, paragraph, relationships, run
 
 URL = "http://a.org/papers/get"
@@ -80,3 +82,11 @@ def test_time_limit(monkeypatch):
     monkeypatch.setattr(word, "MAX_SECONDS", 1)
     with pytest.raises(BodyError, match="more than 1 s"):
         word.read_word(make_docx(paragraph("x") * 400_000), URL)
+
+
+def test_a_short_document_is_no_interstitial():
+    body = make_docx(
+        paragraph("The site is down for maintenance."), {"docProps/core.xml": "<p><title>Maintenance</title></p>"}
+    )
+    response = Response(URL, 200, ((b"Content-Type", WORD.encode()),), body)
+    assert interstitial(response, read_body(body, WORD, URL)[0]) is None
