@@ -2,6 +2,11 @@
 
 ALTER TABLE _page ADD reservations text[] NOT NULL DEFAULT '{}';
 
+-- Set while the page is as an earlier release read it: the md5 of its title and whole text, by which a copy is known.
+-- The next refresh requests it in full, and allows for the difference between the readers.
+ALTER TABLE _page ADD outdated_hash uuid;
+CREATE INDEX ON _page (outdated_hash) WHERE outdated_hash IS NOT NULL;
+
 -- Not in _page, which most views scan.
 ALTER TABLE _content
     ADD published date,

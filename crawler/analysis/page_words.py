@@ -24,6 +24,5 @@ def content_words(text: str, language: str | None) -> list[str]:
 
 def commonest_words(document: Document, most: int) -> dict[str, int]:
     """With their counts, from the title and the content."""
-    lines = enumerate(document.text[:MAX_TEXT_LENGTH].split("\n"))
-    text = "\n".join([document.title, *(line for number, line in lines if number not in document.boilerplate)])
+    text = f"{document.title}\n{document.main_text[:MAX_TEXT_LENGTH]}"
     return dict(Counter(content_words(text, document.language)).most_common(most))

@@ -127,8 +127,7 @@ class TopicModel:
 
 
 def _opening(page: Document) -> str:
-    lines = (line for number, line in enumerate(page.text.split("\n")) if number not in page.boilerplate)
-    return "\n".join([page.title, *lines])[:_CHARACTERS]
+    return f"{page.title}\n{page.main_text}"[:_CHARACTERS]
 
 
 def _vocabulary(bags: Sequence[list[str]]) -> list[str]:

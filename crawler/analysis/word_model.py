@@ -15,8 +15,7 @@ _TITLE_REPEATS = 3
 
 def word_counts(document: Document) -> Counter[str]:
     """The folded words of the title and of the content's opening. Menus count only if there is nothing else."""
-    content = "\n".join(document.content_lines())
-    text = f"{document.title[:_MAX_TITLE]}\n" * _TITLE_REPEATS + (content or document.text)[:_MAX_CHARACTERS]
+    text = f"{document.title[:_MAX_TITLE]}\n" * _TITLE_REPEATS + document.main_text[:_MAX_CHARACTERS]
     return Counter(words.without_case(words.fold(text)).split())
 
 

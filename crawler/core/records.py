@@ -10,6 +10,8 @@ Scoring = Literal["balanced", "classic"]
 # _tunnel_cost in the schema says the same.
 NEAR_MISS, STEP, HOPELESS = 2, 4, 6
 
+NOARCHIVE = "noarchive"  # the reservation under which a response is not kept
+
 
 class Link(NamedTuple):
     """A link, and the span of its anchor in the page's text."""

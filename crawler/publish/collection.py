@@ -125,7 +125,7 @@ def _leading_terms(contributions: Sequence[Mapping[str, float]], kinds: set[str]
 
 def _excerpt(document: Document, matcher: Matcher, focus: set[int]) -> str:
     """From the first paragraph that names the concept or, without one, any term."""
-    lines = document.content_lines()
+    lines = document.main_text.split("\n")
     prose = [line for line in lines if len(line) >= _PROSE] or [" ".join(lines)]
     prose.sort(key=lambda line: not line.endswith((".", "!", "?", "。")))  # tables and captions last
 

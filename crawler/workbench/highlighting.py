@@ -16,15 +16,15 @@ class Piece(NamedTuple):
     weight: float = 0
 
 
-class Line(NamedTuple):
-    pieces: list[Piece]
-    is_boilerplate: bool
+class Passage(NamedTuple):
+    lines: list[list[Piece]]
+    is_cut: bool
 
 
 class Marked(NamedTuple):
     title: list[Piece]
-    lines: list[Line]
-    is_cut: bool
+    main: Passage
+    rest: Passage  # menus, banners and footers
 
 
 def marked(document: Document, domain: Domain | None) -> Marked:
@@ -39,9 +39,11 @@ def marked(document: Document, domain: Domain | None) -> Marked:
                 done = end
         yield Piece(line[done:])
 
-    lines = document.text[:MOST_CHARACTERS].split("\n")
-    return Marked(
-        list(pieces(document.title[:500])),
-        [Line(list(pieces(line)), number in document.boilerplate) for number, line in enumerate(lines[:_MOST_LINES])],
-        len(document.text) > MOST_CHARACTERS or len(lines) > _MOST_LINES,
-    )
+    def passage(text: str) -> Passage:
+        lines = text[:MOST_CHARACTERS].split("\n") if text else []
+        is_cut = len(text) > MOST_CHARACTERS or len(lines) > _MOST_LINES
+        return Passage([list(pieces(line)) for line in lines[:_MOST_LINES]], is_cut)
+
+    main, lines = document.main_text, enumerate(document.text.split("\n"))
+    rest = [line for number, line in lines if number in document.boilerplate] if main != document.text else []
+    return Marked(list(pieces(document.title[:500])), passage(main), passage("\n".join(rest)))

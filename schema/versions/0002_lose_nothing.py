@@ -1,10 +1,14 @@
-"""Remembers followed links, site outages, and which project a repository belongs to. Search gets scoring's plurals."""
+"""Remembers followed links, site outages, and which project a repository belongs to. Search gets scoring's plurals.
+
+Pages get their main text, metadata and reservations.
+"""
 
 from typing import Any
 
 from alembic import op
 
 from crawler.store.migrations import run_scripts
+from crawler.store.repository.rereading import reread_pages
 from crawler.store.repository.search_index import install_plurals
 from crawler.store.repository.versions import scrub_logins
 
@@ -17,3 +21,4 @@ def upgrade() -> None:
     scrub_logins(driver)
     run_scripts("0002")
     install_plurals(driver)
+    reread_pages(driver)

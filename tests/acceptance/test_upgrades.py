@@ -27,11 +27,11 @@ from tests.integration.test_oai import harvest, next_second
 from tests.support.logins import leaks, seed_with_logins
 from tests.support.projects import COMMAND, ROOT, ontocrawl, wait_until
 from tests.support.reference import Reference, publish, random_web, stored
-from tests.support.servers import page
+from tests.support.servers import page, reply
 
 RELEASES = {"92cc449": "0001"}  # the commit, and its database revision
 FIRST = next(iter(RELEASES))
-CHANGED = {}  # by view: the columns that a migration rewrites
+CHANGED = {"pages": ["language"]}  # by view: the columns that a migration rewrites
 
 SITE = "http://site.example.com"
 
@@ -181,6 +181,64 @@ def test_a_project_keeps_its_edited_tables_and_needs_no_rescoring(release, tmp_p
         assert table.read_text() == edited
         assert json.loads(ontocrawl(*query, cwd=folder).stdout) == repository
         ontocrawl("crawl", cwd=folder)
+
+
+STORY = "The last wicket fell at dusk, and the crowd went home by the river path, talking of little else all the way."
+
+
+def report(name, head="", menu="Fixtures", story=STORY):
+    body = f"<nav>{menu}</nav><main><p>{name}. {story}</p></main>"
+    return reply(f"<!DOCTYPE html><html><head><title>Report</title>{head}</head><body>{body}</body></html>")
+
+
+@first_release
+def test_stored_pages_are_read_again_and_the_next_refresh_finds_them_unchanged(release, new_project, web, tmp_path):
+    project, restored = new_project(), new_project()
+    declared = '<meta name="author" content="Ann Lee"><meta property="article:published_time" content="2021-03-04">'
+    pages = {
+        "story": report("Story", declared),
+        "copy": report("Story", f'<link rel="canonical" href="{SITE}/story">', "You are here"),
+        "private": report("Private", '<meta name="robots" content="noarchive">'),
+        "noted": report("Noted", story=f'{STORY}<sup><a href="#note">1</a></sup> So they say.'),
+        "damaged": report("Damaged", declared),
+        "remarked": report("Remarked"),
+        "edited": report("Edited"),
+        "dull": report("Dull", declared, story=STORY.replace("wicket", "leaf")),
+    }
+    web.pages |= {f"{SITE}/{name}": answer for name, answer in pages.items()}
+    project.set(seeds=list(web.pages))
+    web.pages[f"{SITE}/robots.txt"] = reply("User-agent: *\nContent-Signal: /dull ai-train=no\nAllow: /")
+    release.run(project.path, "crawl")
+    damage = """
+        UPDATE _response SET message = 'x' WHERE id IN (SELECT id FROM _page WHERE url ~ 'damaged|remarked|edited');
+        UPDATE _content SET boilerplate = '{}' WHERE id IN (SELECT id FROM _page WHERE url ~ 'remarked|copy');
+    """  # as if the earlier reader had missed the menu
+    release.run(project.path, "sql", "--write", damage)
+    release.run(project.path, "db", "backup", tmp_path / "old.zip")
+    web.log.clear()
+
+    assert "3 stored responses could not be read" in project.run("status").stderr
+    restored.api.db_restore(tmp_path / "old.zip")
+    assert not web.log
+    query = "SELECT url, main_text, published::text, authors, language, reservations FROM pages"
+    for each in (project, restored):
+        found = {url.removeprefix(f"{SITE}/"): tuple(rest) for url, *rest in each.rows(query)}
+        assert found["story"] == (f"Story. {STORY}", "2021-03-04", ["Ann Lee"], "en", [])
+        assert found["copy"][0] == found["story"][0]
+        assert found["damaged"] == (f"Damaged. {STORY}", None, None, "en", [])
+        assert (found["private"][-1], found["dull"][-2:]) == (["noarchive"], ("en", ["ai-train=no"]))
+        assert not each.rows("SELECT FROM _response JOIN _page USING (id) WHERE url ~ 'private'")
+        assert each.repository() == {f"{SITE}/{name}" for name in pages.keys() - {"copy", "dull"}}
+
+    web.pages |= {f"{SITE}/twin": pages["remarked"], f"{SITE}/edited": report("Edited again")}
+    project.crawl(*project.settings["crawl"]["seeds"], f"{SITE}/twin")
+    assert project.column("SELECT url FROM page_scores WHERE excluded = 'duplicate' AND url ~ 'twin'")
+    assert project.api.search("fixtures")
+    summary = project.api.crawl(refresh=True)
+    assert (summary.ending, summary.revisited, summary.changed) == ("complete", 9, 1)
+    assert project.column("SELECT url FROM page_versions") == [f"{SITE}/edited"]
+    assert project.column("SELECT count(*) FROM pages WHERE authors = '{Ann Lee}'") == [3]
+    assert not project.api.search("fixtures")
 
 
 @first_release

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from crawler.strategies.registry import BUNDLED
-from tests.support.reference import Reference, add_hints, publish, random_web, stored, weigh_hints
+from tests.support.reference import Reference, add_canonicals, add_hints, publish, random_web, stored, weigh_hints
 
 CASES = list(itertools.product(range(4), ["adaptive"], [1, 3]))
 CASES += [(1 + place % 3, name, 1 + place % 2) for place, name in enumerate(BUNDLED) if name != "adaptive"]
@@ -20,6 +20,8 @@ QUICK = {"adaptive", "breadth-first", "backlinks", "best-first", "shark"}
 def test_crawl_equals_the_reference(project, web, tolerance, strategy, workers):
     seed = CASES.index((tolerance, strategy, workers))
     nodes, seeds = random_web(seed, 150)
+    if seed % 2:
+        add_canonicals(nodes, seed)
     max_depth = random.Random(seed).choice([5, 8, 100])
     publish(nodes, web)
     web.latency = 0.01 * (workers - 1)  # long enough for every worker to take part
@@ -43,6 +45,8 @@ def test_the_random_webs_hold_what_they_should_test():
 @pytest.mark.parametrize("seed", [100, 101])
 def test_changed_limits_and_seeds_give_what_a_fresh_crawl_would(project, web, seed):
     nodes, seeds = random_web(seed, 150)
+    if seed % 2:
+        add_canonicals(nodes, seed)
     publish(nodes, web)
     for some, tolerance, max_depth in [(seeds, 1, 4), (seeds, 3, 100), (seeds[:1], 0, 100), (seeds[1:], 2, 6)]:
         expected = Reference(nodes, some, tolerance, max_depth, web.requested()).result()

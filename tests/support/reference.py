@@ -17,6 +17,7 @@ class Node:
     links: list = field(default_factory=list)
     robots: str = ""
     redirect: str | None = None
+    canonical: str | None = None  # one of its links
 
     @property
     def domains(self):
@@ -47,6 +48,16 @@ def random_web(seed, size):
     return nodes, [urls[0], *chance.sample(urls, 2)]
 
 
+def add_canonicals(nodes, seed):
+    """Most copies name themselves or another copy, perhaps through a redirect, and a few name a different page."""
+    chance = random.Random(seed)
+    for node in nodes.values():
+        if node.text.startswith("copy") and chance.random() < 0.7:
+            copies = [url for url, other in nodes.items() if node.text == nodes.get(other.redirect, other).text]
+            node.canonical = chance.choice(copies if chance.random() < 0.8 else list(nodes))
+            node.links = [*node.links, node.canonical]
+
+
 def add_hints(nodes, seed):
     """Makes near misses of some pages, and leaves others hopeless. Copies stay copies."""
     for node in nodes.values():
@@ -62,7 +73,8 @@ def publish(nodes, web):
         # Links without text, so that copies can lead to different places.
         links = "".join(f'<a href="{link}"></a>' for link in node.links)
         robots = f'<meta name="robots" content="{node.robots}">'
-        web.pages[url] = redirect(node.redirect) if node.redirect else page(node.text + links, head=robots)
+        head = robots + (f'<link rel="canonical" href="{node.canonical}">' if node.canonical else "")
+        web.pages[url] = redirect(node.redirect) if node.redirect else page(node.text + links, head=head)
 
 
 class Reference:
@@ -117,11 +129,25 @@ class Reference:
     def _domains(self, url):
         return self._nodes[url].domains if url in self.level and self._nodes[url].robots != "noindex" else set()
 
+    def _copies(self, url):
+        return [each for each in self.level if self._nodes[each].text == self._nodes[url].text]
+
+    def _precedence(self, url):
+        own = self._nodes[url].canonical
+        for copy in self._copies(url):
+            named = self._nodes[copy].canonical
+            if named not in (None, copy) and named in self._requested and self._final(named) == url:
+                return 0 if own in (None, url) else 1
+        return 2 if own == url else 3
+
     def _kept(self, url):
-        copies = [
-            each for each in self.level if self._domains(each) and self._nodes[each].text == self._nodes[url].text
-        ]
-        return min(copies, key=self._order)
+        return min(
+            filter(self._domains, self._copies(url)), key=lambda each: (self._precedence(each), self._order(each))
+        )
+
+    def _parent(self, url, domain):
+        nearest = min(filter(self._domains, self._copies(url)), key=self._order)
+        return next((self._kept(up) for up in self._ancestors(nearest) if domain in self._domains(up)), None)
 
     def _ancestors(self, url):
         while url := self._predecessor.get(url):
@@ -130,10 +156,7 @@ class Reference:
     def result(self):
         relevant = [url for url in self.level if self._domains(url)]
         repository = {(domain, self._kept(url)) for url in relevant for domain in self._domains(url)}
-        rpat = {
-            (domain, url, next((self._kept(up) for up in self._ancestors(url) if domain in self._domains(up)), None))
-            for domain, url in repository
-        }
+        rpat = {(domain, url, self._parent(url, domain)) for domain, url in repository}
         hops = {}
         for url in relevant:
             edges = [(url, target, 1) for target in self._targets(url, known_only=True) if self._domains(target)]

@@ -40,8 +40,7 @@ class Examples:
 
 
 def _word_counts(document: Document) -> Counter[str]:
-    content = document.content_lines() or [document.text]
-    counts = Counter(words.without_case(words.fold("\n".join([document.title, *content]))).split())
+    counts = Counter(words.without_case(words.fold(f"{document.title}\n{document.main_text}")).split())
     return Counter({word: count for word, count in counts.items() if word[0].isalpha()})
 
 

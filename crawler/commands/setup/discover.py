@@ -278,7 +278,7 @@ class Discovery:
             if is_accepted and self._seeds & {candidate.url, page.url}:
                 warn(f"{candidate.url} is a seed already.")
                 continue
-            content = (page.document.title, page.document.text)
+            content = (page.document.title, page.document.main_text)
             if page.url in seen or (not is_accepted and (page.url in self._rejected or content in contents)):
                 continue
             seen.add(page.url)

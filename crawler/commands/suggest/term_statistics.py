@@ -166,4 +166,4 @@ class Evidence:
 
 
 def _content(document: Document) -> str:
-    return "\n".join([document.title, *(document.content_lines() or [document.text])])
+    return f"{document.title}\n{document.main_text}"

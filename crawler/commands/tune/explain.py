@@ -131,11 +131,12 @@ def _why(score: lookup.StoredScore) -> str:
 def _matches(document: Document, scorer: Scorer) -> dict[tuple[int, int], list[Match]]:
     """The first few of each term, those in boilerplate last."""
     lines = list(enumerate(document.text.split("\n")))
+    menus = document.boilerplate if len(document.boilerplate) < len(lines) else frozenset()  # as for main text
     found: dict[tuple[int, int], list[Match]] = {}
     for place, line in itertools.chain(
         [("title", document.title)],
-        (("text", line) for number, line in lines if number not in document.boilerplate),
-        (("boilerplate", line) for number, line in lines if number in document.boilerplate),
+        (("text", line) for number, line in lines if number not in menus),
+        (("boilerplate", line) for number, line in lines if number in menus),
     ):
         for domain, term, start, end in spans_in(line, scorer.matcher):
             if len(matches := found.setdefault((domain, term), [])) < MOST_MATCHES:

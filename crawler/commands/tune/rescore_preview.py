@@ -59,15 +59,20 @@ class WhatIf:
         costs = None if costs is None else np.append(costs, self._former_costs)
         depth = tunnelling.depths(self._graph, is_relevant, tolerance, max_depth, costs)[: len(self._web.ids)]
         depth_of = dict(zip(self._pages, depth[self._numbers].tolist(), strict=True))
-        members = {name: self._members(name, depth_of) for name in self._relevant}
-        return Membership(self._relevant, members, set(self._web.ids[depth != tunnelling.UNREACHED].tolist()))
+        reached = set(self._web.ids[depth != tunnelling.UNREACHED].tolist())
+        members = {name: self._members(name, depth_of, reached) for name in self._relevant}
+        return Membership(self._relevant, members, reached)
 
-    def _members(self, domain: str, depth_of: dict[int, int]) -> set[int]:
-        kept: dict[bytes, tuple[int, str, int]] = {}
+    def _members(self, domain: str, depth_of: dict[int, int], reached: set[int]) -> set[int]:
+        kept: dict[bytes, tuple[int, int, str, int]] = {}
         for page in self._relevant[domain]:
-            url, content_hash, noindex = self._pages[page]
+            url, content_hash, noindex, canonical_id, named_by = self._pages[page]
             is_excluded = noindex or (page, domain) in self._excluded or (page, "") in self._excluded
             if depth_of[page] != tunnelling.UNREACHED and not is_excluded:
-                claim = (depth_of[page], url, page)
+                if reached.isdisjoint(named_by):  # as in the view _candidate
+                    precedence = 2 if canonical_id == page else 3
+                else:
+                    precedence = 0 if canonical_id in (page, None) else 1
+                claim = (precedence, depth_of[page], url, page)
                 kept[content_hash] = min(claim, kept.get(content_hash, claim))
         return {page for *_, page in kept.values()}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from crawler.core import urls
+from crawler.core.records import Document
 from crawler.engine.worker.downloader import Downloader
 from crawler.engine.worker.host_slots import Slot
 from crawler.engine.worker.renderer import Renderer
@@ -14,11 +15,13 @@ from crawler.inputs.scope import DISALLOWED, Scope
 from crawler.store.frontier.batch import LeasedUrl, Suspect
 from crawler.store.frontier.session import Session
 from crawler.web.extract import documents, sitemaps, traps
+from crawler.web.extract.headers import with_headers
 from crawler.web.extract.interstitials import interstitial_redirect
 from crawler.web.fetch import redirects
 from crawler.web.fetch.client import PrivateAddressError
 from crawler.web.fetch.content_coding import MAX_BODY_BYTES
 from crawler.web.fetch.responses import Response
+from crawler.web.fetch.robots import CONTENT_SIGNALS, Robots
 
 
 class Answer(NamedTuple):
@@ -42,6 +45,7 @@ class Fetcher:
         if trap := self._trap(leased):
             raise EarlyResult(Failed(leased.url, f"trap: {trap}", state="trapped", tried=False))
         if leased.is_released and (held := await self.session.held_answer(leased.url)):
+            slot.end()  # robots.txt may yet need one
             return Answer(*held)
 
         rules = await self.robots.rules_for(leased.url, slot)
@@ -55,10 +59,17 @@ class Fetcher:
         if slot.has_ended:  # robots.txt used it
             raise EarlyResult(Retry())
 
-        response = await self._get(leased, leased.url, self._conditions(leased), slot)
+        conditions = self._conditions(leased, rules)
+        response = await self._get(leased, leased.url, conditions, slot)
+        if response.status == 304 and conditions and _has_new_directives(leased, response):
+            response = await self._get(leased, leased.url, {})
         if response.status == 304 and leased.is_revisit:
             raise EarlyResult(Unchanged(*response.validators))
         return Answer(await self._follow(leased, response) if response.is_redirect else response, response.status)
+
+    async def content_signals(self, url: str) -> frozenset[str]:
+        """For a URL that has been fetched."""
+        return (await self.robots.rules_for(url, None)).reservations(url)
 
     def _trap(self, leased: LeasedUrl) -> str | None:
         if not self.guards_traps or leased.is_revisit or not leased.depth:
@@ -67,8 +78,17 @@ class Fetcher:
             return "its host keeps serving the same page; see max_repeats"
         return "the URL repeats itself; see max_repeats" if traps.is_growing(leased.url) else None
 
-    def _conditions(self, leased: LeasedUrl) -> dict[str, str]:
-        if not leased.is_revisit or leased.lacks_response or self.renderer.always_wants(leased.url):
+    def _conditions(self, leased: LeasedUrl, rules: Robots) -> dict[str, str]:
+        if (
+            not leased.is_revisit
+            or leased.lacks_response
+            or leased.is_outdated
+            or self.renderer.always_wants(leased.url)
+        ):
+            return {}
+        if leased.directives is not None and rules.reservations(leased.url) != CONTENT_SIGNALS.intersection(
+            leased.directives
+        ):
             return {}
         conditions = {"If-None-Match": leased.etag, "If-Modified-Since": leased.last_modified}
         return {name: value for name, value in conditions.items() if value}
@@ -95,6 +115,17 @@ class Fetcher:
             return (await self.robots.rules_for(url, None)).allows(url)
         except (RobotsUnreadableError, PrivateAddressError):
             return False
+
+
+def directives_in_headers(response: Response) -> frozenset[str]:
+    """Reservations, noindex and nofollow."""
+    bare = with_headers(Document("", ""), response)
+    return bare.reservations | {name for name in ("noindex", "nofollow") if getattr(bare, name)}
+
+
+def _has_new_directives(leased: LeasedUrl, response: Response) -> bool:
+    """A server adds a header without changing the page's validators."""
+    return leased.directives is not None and not directives_in_headers(response).issubset(leased.directives)
 
 
 def _is_wanted(leased: LeasedUrl, response: Response) -> bool | None:

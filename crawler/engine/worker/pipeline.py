@@ -9,11 +9,13 @@ from pathlib import Path
 import zstandard
 
 from crawler.core.errors import OntocrawlError
+from crawler.core.records import NOARCHIVE, Document, Link
 from crawler.core.urls import hash_of, host_of
+from crawler.engine.worker.changes import has_changed, has_new_record
 from crawler.engine.worker.connectivity import ConnectivityCheck
 from crawler.engine.worker.downloader import backoff
 from crawler.engine.worker.extractor import NEEDS_RENDERING, Extracted, Extractor, Moved, join_remarks
-from crawler.engine.worker.fetcher import Answer, Fetcher
+from crawler.engine.worker.fetcher import Answer, Fetcher, directives_in_headers
 from crawler.engine.worker.heartbeat import CutOffError
 from crawler.engine.worker.host_slots import HostBackoffError, HostSlots, Slot
 from crawler.engine.worker.link_ranker import LinkRanker
@@ -36,8 +38,8 @@ from crawler.engine.worker.watchdog import Watchdog
 from crawler.inputs.scope import Scope
 from crawler.scoring.scorer import Scorer
 from crawler.store.frontier import batch
-from crawler.store.frontier.batch import INTERNAL_ERROR, LeasedUrl, Outcome, PageRow, Suspect
-from crawler.store.frontier.session import Session
+from crawler.store.frontier.batch import INTERNAL_ERROR, Amendment, LeasedUrl, Outcome, PageRow, Suspect
+from crawler.store.frontier.session import Session, StoredPage
 from crawler.store.repository.versions import first_term_ids
 from crawler.web.extract import traps
 from crawler.web.extract.fingerprints import fingerprint
@@ -116,25 +118,29 @@ class PagePipeline:
         if isinstance(content, Sitemap):
             return self._after_redirects(leased, answer, self._listing(leased, content, response))
 
+        document = _completed(content.document, response.url, await self.fetcher.content_signals(response.url))
+        is_archivable = NOARCHIVE not in document.reservations
+
         # Score, unless a refresh finds the page as it was
         with self.watchdog.reading(leased.url):
-            row, outcome = _database_rows(response, content)
+            row, outcome = _database_rows(response, content._replace(document=document))
             if is_unchanged(leased, outcome):
                 message = self._compress(response) if leased.lacks_response else None
                 return Unchanged(outcome.etag, outcome.last_modified, message)
-            scores = self.scorer.score(content.document, response.url)
+            scores = self.scorer.score(document, response.url)
         is_relevant = any(scores.relevant)
-        if leased.may_be_held:
-            old = await self.session.stored_text(leased.url)
-            if suspect := suspect_page(leased.url, old, content.document, is_relevant=is_relevant):
-                return self._hold(suspect, answer)
+        old = await self.session.stored_page(leased.url) if leased.has_content else None
+        amendment = _amendment(old, document, outcome) if old and response.url == leased.url else None
+        may_be_held = leased.may_be_held and not amendment
+        if may_be_held and (suspect := suspect_page(leased.url, old, document, is_relevant=is_relevant)):
+            return self._hold(leased, suspect, answer, is_archivable=is_archivable)
 
         # Rank
         with self.watchdog.reading(leased.url):
-            links = self.ranker.rank_page(leased, response.url, content.document, scores, int(row.pattern))
-        if self.keeps_responses and is_relevant:
+            links = self.ranker.rank_page(leased, response.url, document, scores, int(row.pattern))
+        if self.keeps_responses and is_relevant and is_archivable:
             row = row._replace(response=self._compress(response))
-        fetched = Fetched(outcome, row, batch.score_row(scores, self._first_term_ids), links)
+        fetched = Fetched(outcome, row, batch.score_row(scores, self._first_term_ids), links, is_archivable, amendment)
         return self._after_redirects(leased, answer, fetched)
 
     def _listing(self, leased: LeasedUrl, listed: Sitemap, response: Response | None) -> Listed | Unchanged:
@@ -157,14 +163,16 @@ class PagePipeline:
         if not leased.may_be_held or is_unchanged(leased, outcome_of(leased, redirected)):
             return redirected
         has_no_page = leased.last_state == "fetched" and not await self.session.is_stored(target)
-        return self._hold(Suspect(leased.url, dead_end(target) if has_no_page else f"a redirect to {target}"), answer)
+        return self._hold(
+            leased, Suspect(leased.url, dead_end(target) if has_no_page else f"a redirect to {target}"), answer
+        )
 
     def _no_page(self, leased: LeasedUrl, answer: Answer, failure: Failed) -> Result:
         if failure.is_interstitial or (leased.has_content and not failure.replaces_page):
             return replace(failure, url=leased.url)
         if leased.may_be_held:
             problem = failure.reason if failure.url == leased.url else dead_end(failure.url)
-            return self._hold(Suspect(leased.url, problem), answer)
+            return self._hold(leased, Suspect(leased.url, problem), answer)
         return self._after_redirects(leased, answer, failure)
 
     def _after_redirects(self, leased: LeasedUrl, answer: Answer, result: Result) -> Result:
@@ -173,9 +181,10 @@ class PagePipeline:
             return result
         return Redirected(end, answer.first_status, self.scope.refusal(end, leased.depth), result)
 
-    def _hold(self, suspect: Suspect, answer: Answer) -> Suspect:
-        """The answer is kept with the suspect, to be applied later with no second request."""
-        message = self._compress(answer.response)
+    def _hold(self, leased: LeasedUrl, suspect: Suspect, answer: Answer, *, is_archivable: bool = True) -> Suspect:
+        """Where the owner allows, the answer is kept with the suspect, to be applied later with no second request."""
+        known = directives_in_headers(answer.response).union(leased.directives or ())
+        message = self._compress(answer.response) if is_archivable and NOARCHIVE not in known else None
         return suspect._replace(final_url=answer.response.url, first_status=answer.first_status, message=message)
 
     def _compress(self, response: Response) -> bytes:
@@ -200,6 +209,21 @@ class PagePipeline:
                 f"{leased.url} met an {reason}. This is a fault of Ontocrawl; please report it.", exc_info=error
             )
         return Failed(leased.url, reason)
+
+
+def _completed(document: Document, url: str, content_signals: frozenset[str]) -> Document:
+    """The canonical URL counts as a link, so that it can become the copy kept even if nothing else leads to it."""
+    canonical = document.metadata.canonical_url
+    if canonical and canonical != url and all(link.url != canonical for link in document.links):
+        document = replace(document, links=[*document.links, Link(canonical, 0, 0)])
+    return replace(document, reservations=document.reservations | content_signals) if content_signals else document
+
+
+def _amendment(old: StoredPage, new: Document, outcome: Outcome) -> Amendment | None:
+    if has_changed(old, new):
+        return None
+    has_other_main_text = (old.document.title, old.document.main_text) != (new.title, new.main_text)
+    return Amendment(outcome, has_new_record(old, new), has_other_main_text)
 
 
 def _database_rows(response: Response, content: Extracted) -> tuple[PageRow, Outcome]:

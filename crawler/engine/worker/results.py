@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from crawler.core.urls import key_of
 from crawler.store.frontier.batch import (
+    Amendment,
     Batch,
     LeasedUrl,
     LinkEvidence,
@@ -26,6 +27,8 @@ class Fetched:
     page: PageRow
     score: ScoreRow
     links: dict[str, LinkEvidence]
+    is_archivable: bool
+    amendment: Amendment | None = None  # if a refresh has found no change that counts
 
 
 @dataclass(slots=True)
@@ -107,7 +110,13 @@ def add_result(batch: Batch, leased: LeasedUrl, result: Result) -> None:
     match result:
         case Fetched():
             batch.pages[result.outcome.url] = (result.page, result.score)
-            _finish(batch, leased, result.outcome)
+            if result.amendment:
+                batch.amendments[leased.url] = result.amendment
+                batch.revisits.append(Revisit(leased.url))
+            else:
+                _finish(batch, leased, result.outcome)
+            if leased.is_revisit and not result.is_archivable:
+                batch.unarchivable.append(result.outcome.url)
             batch.add_links(result.links)
         case Listed():
             if _finish(batch, leased, result.outcome):

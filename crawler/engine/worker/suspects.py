@@ -6,12 +6,12 @@ from urllib.parse import unquote
 from crawler.core.records import Document
 from crawler.core.urls import hash_of, host_of
 from crawler.store.frontier.batch import Suspect
-from crawler.store.frontier.session import StoredText
+from crawler.store.frontier.session import StoredPage
 
 _WORD = re.compile(r"\w+")
 
 
-def suspect_page(url: str, old: StoredText | None, new: Document, *, is_relevant: bool) -> Suspect | None:
+def suspect_page(url: str, old: StoredPage | None, new: Document, *, is_relevant: bool) -> Suspect | None:
     """None if the page says what it said before, but for figures, menus and links."""
     problem = None
     if not new.text:
@@ -33,7 +33,6 @@ def dead_end(target: str) -> str:
 
 def _wording(url: str, document: Document) -> int:
     """A hash of the main text, without the figures and the URL that an error page may quote."""
-    lines = document.content_lines()
     quoted = set(_WORD.findall(unquote(url).lower()))
-    words = _WORD.findall(" ".join(lines).lower())
+    words = _WORD.findall(document.main_text.lower())
     return hash_of(" ".join(word for word in words if word not in quoted and not any(map(str.isdigit, word))))

@@ -34,6 +34,8 @@ class LeasedUrl(NamedTuple):
     last_modified: str | None
     lacks_response: bool  # a relevant page that was stored without it
     is_released: bool  # a suspect whose site was found not to be in an outage
+    directives: list[str] | None  # of the stored page: its reservations, noindex and nofollow
+    is_outdated: bool  # an earlier release read the stored page
 
     @property
     def is_revisit(self) -> bool:
@@ -73,6 +75,14 @@ class Revisit(NamedTuple):
     failure: str | None = None
     etag: str | None = None
     last_modified: str | None = None
+
+
+class Amendment(NamedTuple):
+    """A page that has not changed, though its menus, directives or metadata have. The batch also has its new rows."""
+
+    outcome: Outcome
+    has_new_record: bool  # it counts as newly stored, so that harvesters get it again
+    has_other_main_text: bool  # since it was read in another way
 
 
 class Suspect(NamedTuple):
@@ -179,6 +189,7 @@ class PageRow(NamedTuple):
     site_name: str | None
     canonical_url: str | None
     reservations: str
+    canonical_id: str | None
 
 
 @dataclass(slots=True)
@@ -188,6 +199,8 @@ class Batch:
     responses: dict[str, bytes] = field(default_factory=dict)
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     revisits: list[Revisit] = field(default_factory=list)
+    amendments: dict[str, Amendment] = field(default_factory=dict)
+    unarchivable: list[str] = field(default_factory=list)  # revisited pages whose earlier responses must go
     suspects: list[Suspect] = field(default_factory=list)
     listings: dict[str, list[str]] = field(default_factory=dict)
     redirects: list[Redirect] = field(default_factory=list)
@@ -254,10 +267,14 @@ def score_row(scores: Scores, first_term_ids: Sequence[int]) -> ScoreRow:
     )
 
 
+def content_hash(document: Document) -> str:
+    """Equal for copies of one page."""
+    return hashlib.blake2b(f"{document.title}\0{document.main_text}".encode(), digest_size=16).hexdigest()
+
+
 def page_digest(page: PageRow) -> int:
-    """Changes with whatever the repository goes by."""
-    parts = (page.content_hash, page.link_ids, page.boilerplate, page.noindex, page.nofollow)
-    return hash_of(repr(parts))
+    """Changes with anything that is stored of the page."""
+    return hash_of(page.text + repr(page._replace(text="", link_spans=b"", response=None)[:]))
 
 
 def page_row(url: str, document: Document, content_type: str, pattern: int, fingerprint: int | None) -> PageRow:
@@ -268,7 +285,7 @@ def page_row(url: str, document: Document, content_type: str, pattern: int, fing
     metadata = document.metadata
     return PageRow(
         url,
-        hashlib.blake2b(f"{document.title}\0{document.text}".encode(), digest_size=16).hexdigest(),
+        content_hash(document),
         document.noindex,
         document.nofollow,
         document.title,
@@ -288,4 +305,5 @@ def page_row(url: str, document: Document, content_type: str, pattern: int, fing
         metadata.site_name or None,
         metadata.canonical_url or None,
         _text_array_literal(sorted(document.reservations)),
+        str(key_of(metadata.canonical_url)) if metadata.canonical_url else None,
     )

@@ -17,10 +17,15 @@ def bulk_queries(batch: Batch) -> Iterator[tuple[str, Arguments]]:
     if changed := [batch.outcomes[revisit.url] for revisit in batch.revisits if revisit.has_changed]:
         reasons = [None if each.state == "fetched" else each.reason or each.state for each in changed]
         yield "archive_pages", {"ids": _keys(each.url for each in changed), "reasons": reasons}
+    if amended := batch.amendments:
+        renewed = _keys(url for url, amendment in amended.items() if amendment.has_new_record)
+        yield "clear_amended", {"ids": _keys(amended), "renewed": renewed}
+    if batch.unarchivable:
+        yield "drop_old_responses", {"ids": _keys(batch.unarchivable)}
     if urls := sorted(batch.pages, key=key_of):  # in one order for all workers, against deadlocks
         pages, scores = zip(*(batch.pages[url] for url in urls), strict=True)
         columns = {name: list(map(attrgetter(name), rows)) for rows in (pages, scores) for name in rows[0]._fields}
-        yield "store_pages", {"id": _keys(urls), "host_id": _host_keys(urls), **columns}
+        yield "store_pages", {"id": _keys(urls), "host_id": _host_keys(urls), "amended": _keys(amended), **columns}
     if batch.responses:
         yield "store_responses", {"ids": _keys(batch.responses), "messages": list(batch.responses.values())}
 
@@ -61,6 +66,11 @@ def _revisit_calls(batch: Batch, worker: int) -> Iterator[tuple[str, Arguments]]
         found = _arrays(revisits, have_changed="has_changed", failures="failure")
         found |= _arrays(revisits, etags="etag", modified_dates="last_modified")
         yield "revisit", {"worker": worker, "ids": _keys(each.url for each in revisits), **found}
+    if amended := batch.amendments:
+        found = _arrays([each.outcome for each in amended.values()], reasons="reason", digests="digest")
+        found |= _arrays([each.outcome for each in amended.values()], etags="etag", modified_dates="last_modified")
+        rewritten = _keys(url for url, amendment in amended.items() if amendment.has_other_main_text)
+        yield "amend_urls", {"ids": _keys(amended), "rewritten": rewritten, **found}
     if suspects := batch.suspects:
         urls = [each.url for each in suspects]
         found = _arrays(suspects, problems="problem", text_hashes="text_hash", old_text_hashes="old_text_hash")
@@ -87,8 +97,8 @@ def _outcome_calls(batch: Batch, worker: int) -> Iterator[tuple[str, Arguments]]
 def _link_calls(batch: Batch) -> Iterator[tuple[str, Arguments]]:
     if pairs := [(url, target) for url, targets in batch.listings.items() for target in targets]:
         yield "add_listings", {"ids": _keys(url for url, _ in pairs), "target_ids": _keys(url for _, url in pairs)}
-    if batch.outcomes:
-        yield "propagate_paths", {"wave": _keys(batch.outcomes)}
+    if wave := [*batch.outcomes, *batch.amendments]:
+        yield "propagate_paths", {"wave": _keys(wave)}
     if links := batch.links.values():
         ranks = _arrays(links, domain_ids="domain", priorities="priority", doubts="doubt", notes="note")
         ranks |= _arrays(links, refusals="refusal")

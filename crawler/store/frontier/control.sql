@@ -147,7 +147,8 @@ CROSS JOIN LATERAL (SELECT min(domain_id) AS domain_id FROM _relevant WHERE id =
 WHERE (u.state IN ('fetched', 'listed', 'redirected') OR (u.state IN ('failed', 'skipped', 'unread') AND u.revisit_seconds IS NOT NULL))
     AND (%s OR u.revisit_seconds IS NULL OR starts_with(u.reason, 'refresh failed')
         OR u.checked_at + least(u.revisit_seconds, rules.max_interval) * interval '1 second' <= now()
-        OR (rules.keep_responses AND r.domain_id IS NOT NULL AND NOT EXISTS (SELECT FROM _response WHERE id = u.id)))
+        OR (rules.keep_responses AND r.domain_id IS NOT NULL AND NOT EXISTS (SELECT FROM _response WHERE id = u.id)
+            AND (SELECT 'noarchive' <> ALL (reservations) FROM _page WHERE id = u.id)))
 ORDER BY u.checked_at
 ON CONFLICT DO NOTHING;
 

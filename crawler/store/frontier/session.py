@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import struct
 from collections import deque
 from collections.abc import AsyncIterator, Collection
 from typing import Any, LiteralString, NamedTuple
@@ -35,9 +36,12 @@ class Grant(NamedTuple):
     slots: dict[str, SlotGrant]  # by host
 
 
-class StoredText(NamedTuple):
-    document: Document  # only its text and boilerplate
+class StoredPage(NamedTuple):
+    document: Document  # without its links
+    links: list[tuple[int, int, int]]  # the id of each one's URL, and its span
+    content_hash: str
     is_relevant: bool
+    is_outdated: bool  # an earlier release read it
 
 
 @contextlib.asynccontextmanager
@@ -94,9 +98,11 @@ class Session:
     async def is_stored(self, url: str) -> bool:
         return bool(await self._read(_SQL["is_stored"], [key_of(url)]))
 
-    async def stored_text(self, url: str) -> StoredText | None:
-        for text, boilerplate, is_relevant in await self._read(_SQL["stored_text"], [key_of(url)]):
-            return StoredText(Document("", text, frozenset(boilerplate)), is_relevant)
+    async def stored_page(self, url: str) -> StoredPage | None:
+        for row in await self._read(_SQL["stored_page"], [key_of(url)]):
+            is_relevant, is_outdated, content_hash, link_ids, spans, *columns = row
+            links = [(link_ids[place], start, end) for place, start, end in struct.iter_unpack("<3I", spans)]
+            return StoredPage(stored_pages.as_document(columns), links, content_hash.hex, is_relevant, is_outdated)
         return None
 
     async def held_answer(self, url: str) -> tuple[Response, int] | None:

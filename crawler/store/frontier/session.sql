@@ -17,31 +17,45 @@ WITH page AS (
         %(content_type)b::text[], %(language)b::text[], %(link_ids)b::text[],
         %(link_spans)b::bytea[], %(boilerplate)b::text[], %(text)b::text[], %(response)b::bytea[], %(pattern)b::text[],
         %(fingerprint)b::text[], %(published)b::text[], %(modified)b::text[], %(authors)b::text[], %(description)b::text[],
-        %(site_name)b::text[], %(canonical_url)b::text[], %(reservations)b::text[],
+        %(site_name)b::text[], %(canonical_url)b::text[], %(reservations)b::text[], %(canonical_id)b::text[],
         %(rel_vals)b::text[], %(term_ids)b::text[], %(occurrences)b::text[], %(strengths)b::text[], %(relevant_domains)b::text[]
     ) p (
         id, host_id,
         url, content_hash, noindex, nofollow, title, content_type, language, link_ids,
         link_spans, boilerplate, text, response, pattern,
         fingerprint, published, modified, authors, description,
-        site_name, canonical_url, reservations,
+        site_name, canonical_url, reservations, canonical_id,
         rel_vals, term_ids, occurrences, strengths, relevant_domains
     )
 ), added AS (
     INSERT INTO _page (
         id, host_id, content_hash, noindex, nofollow, url, title, content_type, language, pattern, fingerprint,
-        reservations, source_pattern
+        reservations, canonical_id, source_pattern
     )
     SELECT id, host_id, content_hash::uuid, noindex, nofollow, url, title, content_type, language, pattern::bigint,
-        fingerprint::bigint, reservations::text[],
+        fingerprint::bigint, reservations::text[], canonical_id::bigint,
         CASE WHEN (SELECT true FROM _page same WHERE same.pattern = page.pattern::bigint LIMIT 1) IS NULL THEN
             (SELECT pattern FROM _page WHERE id = (SELECT predecessor_id FROM _path WHERE id = page.id))
         END
     FROM page
-    ON CONFLICT DO NOTHING
+    ON CONFLICT (id) DO UPDATE
+    SET content_hash = excluded.content_hash, noindex = excluded.noindex, nofollow = excluded.nofollow,
+        title = excluded.title, content_type = excluded.content_type, language = excluded.language,
+        pattern = excluded.pattern, fingerprint = excluded.fingerprint, reservations = excluded.reservations,
+        canonical_id = excluded.canonical_id, outdated_hash = NULL
+    WHERE _page.id = ANY (%(amended)b::bigint[])
     RETURNING id
 ), new AS NOT MATERIALIZED (
     SELECT * FROM page WHERE id = ANY (ARRAY(SELECT id FROM added))
+), outdated_copies AS (  -- an earlier release may have found another main text in the same text
+    UPDATE _page p SET content_hash = copy.content_hash
+    FROM (
+        SELECT content_hash::uuid,
+            unnest(ARRAY(SELECT id FROM _page WHERE outdated_hash = md5(new.title || E'\n' || new.text)::uuid)) AS id
+        FROM new
+        WHERE (SELECT outdated_hash FROM _page WHERE outdated_hash IS NOT NULL ORDER BY 1 LIMIT 1) IS NOT NULL
+    ) copy
+    WHERE p.id = copy.id AND p.content_hash <> copy.content_hash AND p.id <> ALL (%(id)b::bigint[])
 ), content AS (
     INSERT INTO _content (
         id, link_ids, link_spans, boilerplate, text, published, modified, authors, description, site_name, canonical_url
@@ -58,7 +72,7 @@ WITH page AS (
     INSERT INTO _relevant (id, domain_id, rel_val)
     SELECT id, domain_id, (rel_vals::float8[])[domain_id + 1] FROM new, unnest(relevant_domains::smallint[]) domain_id
 )
-INSERT INTO _response (id, message) SELECT id, response FROM new WHERE response IS NOT NULL;
+INSERT INTO _response (id, message) SELECT id, response FROM new WHERE response IS NOT NULL ON CONFLICT DO NOTHING;
 
 -- name: robots
 -- A file is good for a day. Giving up on one holds for ten minutes.
@@ -77,14 +91,24 @@ LIMIT %s;
 -- name: is_stored
 SELECT FROM _page WHERE id = %s;
 
--- name: stored_text
-SELECT text, boilerplate, EXISTS (SELECT FROM _relevant r WHERE r.id = c.id) FROM _content c WHERE id = %s;
+-- name: stored_page
+SELECT EXISTS (SELECT FROM _relevant r WHERE r.id = p.id), p.outdated_hash IS NOT NULL, p.content_hash, c.link_ids, c.link_spans,
+    p.title, c.text, c.boilerplate, p.language, p.reservations, c.authors,
+    c.published, c.modified, c.description, c.site_name, c.canonical_url
+FROM _page p JOIN _content c USING (id)
+WHERE id = %s;
 
 -- name: held_answer
 SELECT final_url, first_status, message FROM _suspect WHERE id = %s AND message IS NOT NULL;
 
 -- name: archive_pages
 SELECT pg_temp.archive_pages(ids => %(ids)s::bigint[], reasons => %(reasons)s::text[]);
+
+-- name: clear_amended
+SELECT pg_temp.clear_amended(ids => %(ids)s::bigint[], renewed => %(renewed)s::bigint[]);
+
+-- name: drop_old_responses
+UPDATE _old_page SET message = NULL WHERE id = ANY (%(ids)s::bigint[]) AND message IS NOT NULL;
 
 -- name: store_responses
 -- For unchanged pages that were stored without theirs.

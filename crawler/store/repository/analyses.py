@@ -107,10 +107,7 @@ def member_ids(connection: Connection, domain: str) -> list[int]:
 def openings(connection: Connection, ids: Sequence[int], characters: int) -> list[Document]:
     """The start of each of these stored pages, in the same order."""
     rows = connection.execute(_SQL["openings"], [characters, list(ids)], binary=True)
-    found = {
-        page: Document(title, text, frozenset(boilerplate), language=language)
-        for page, title, text, boilerplate, language in rows
-    }
+    found = {page: Document(title, text, language=language) for page, title, text, language in rows}
     return [found[page] for page in ids]
 
 

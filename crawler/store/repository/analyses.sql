@@ -40,7 +40,7 @@ INSERT INTO _topic (domain, topic, words) VALUES (%s, %s, %s);
 SELECT id FROM _member WHERE domain_id = (SELECT id FROM _domain_in_force WHERE name = %s) ORDER BY id;
 
 -- name: openings
-SELECT p.id, left(p.title, 1000), left(c.text, %s), c.boilerplate, p.language
+SELECT p.id, left(p.title, 1000), left(_main_text(c.text, c.boilerplate), %s), p.language
 FROM unnest(%b::bigint[]) wanted (id)
 CROSS JOIN LATERAL (SELECT * FROM _page p WHERE p.id = wanted.id LIMIT 1) p
 CROSS JOIN LATERAL (SELECT * FROM _content c WHERE c.id = wanted.id LIMIT 1) c;
@@ -75,7 +75,7 @@ FROM _candidate c
 JOIN _domain_in_force d ON d.id = c.domain_id
 CROSS JOIN LATERAL (
     SELECT id FROM _candidate copy WHERE copy.content_hash = c.content_hash AND copy.domain_id = c.domain_id
-    ORDER BY copy.depth, copy.url LIMIT 1
+    ORDER BY copy.precedence, copy.depth, copy.url LIMIT 1
 ) kept
 WHERE c.id = %s
 ORDER BY d.name;

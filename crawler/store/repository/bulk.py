@@ -45,6 +45,8 @@ class Identity(NamedTuple):
     url: str
     content_hash: bytes
     noindex: bool
+    canonical_id: int | None
+    named_by: list[int]  # the copies of it that name it as canonical
 
 
 @dataclass(frozen=True)

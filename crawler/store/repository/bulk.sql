@@ -10,7 +10,9 @@ WHERE %(all)s OR term_ids && %(terms)s::integer[] OR EXISTS (
 );
 
 -- name: identities
-SELECT id, url, uuid_send(content_hash), noindex FROM _page WHERE id = ANY (%b::bigint[]);
+SELECT id, url, uuid_send(content_hash), noindex, canonical_id,
+    ARRAY(SELECT source_id FROM _canonical_link link WHERE link.target_id = p.id AND link.content_hash = p.content_hash)
+FROM _page p WHERE id = ANY (%b::bigint[]);
 
 -- name: graph
 SELECT id, CASE WHEN id IN (SELECT id FROM _page WHERE nofollow) THEN '' ELSE substring(array_send(link_ids) FROM 21) END

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from crawler.core.records import Document, Metadata
+from crawler.core.records import Document
 from crawler.core.results import Step
 from crawler.core.urls import key_of
 from crawler.store import queries
 from crawler.store.repository.neighbours import final_urls
+from crawler.store.repository.stored_pages import as_document
 from crawler.store.server.database import Connection, one_row
 
 _SQL = queries.beside(__file__)
@@ -86,18 +87,8 @@ def documents(connection: Connection, ids: Sequence[int]) -> Iterator[tuple[int,
     """The id, URL and document of those that are stored, in any order. The documents have no links."""
     for start in range(0, len(ids), _TEXT_BATCH):
         rows = connection.execute(_SQL["documents"], [list(ids[start : start + _TEXT_BATCH])], binary=True)
-        for page_id, url, title, text, boilerplate, language, reservations, authors, *declared in rows:
-            published, modified, description, site_name, canonical_url = declared
-            metadata = Metadata(published, modified, tuple(authors or ()), description, site_name, canonical_url)
-            document = Document(
-                title,
-                text,
-                frozenset(boilerplate),
-                language=language,
-                metadata=metadata,
-                reservations=frozenset(reservations),
-            )
-            yield page_id, url, document
+        for page_id, url, *columns in rows:
+            yield page_id, url, as_document(columns)
 
 
 def rules(connection: Connection) -> Rules:

@@ -2,11 +2,13 @@
 
 import struct
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from crawler.core.records import Document, Link
 from crawler.core.urls import key_of
 from crawler.store import queries
+from crawler.store.repository.stored_pages import as_document
 from crawler.store.server.database import Connection
 
 _SQL = queries.beside(__file__)
@@ -22,8 +24,8 @@ class CitingPage(NamedTuple):
 
 def page(connection: Connection, url: str) -> tuple[str, Document] | None:
     """The final URL, and the page without its links."""
-    for final, title, text, boilerplate, nofollow in connection.execute(_SQL["page"], [key_of(url)]):
-        return final, Document(title, text, frozenset(boilerplate), nofollow=nofollow)
+    for final, nofollow, *columns in connection.execute(_SQL["page"], [key_of(url)]):
+        return final, replace(as_document(columns), nofollow=nofollow)
     return None
 
 

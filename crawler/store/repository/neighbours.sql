@@ -1,6 +1,7 @@
 -- name: page
 -- The stored page at a URL, or at the end of its redirects.
-SELECT p.url, p.title, c.text, c.boilerplate, p.nofollow
+SELECT p.url, p.nofollow, p.title, c.text, c.boilerplate, p.language, p.reservations, c.authors,
+    c.published, c.modified, c.description, c.site_name, c.canonical_url
 FROM _url u
 JOIN _page p ON p.id = coalesce(u.final_id, u.id)
 JOIN _content c ON c.id = p.id

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from crawler.core.records import Document, Link
+from crawler.core.records import Document, Link, Metadata
 from crawler.core.urls import key_of
 from crawler.store import queries
 from crawler.store.server.database import Connection, one_row
@@ -30,6 +30,15 @@ class StoredOutcome(NamedTuple):
     pattern: int | None  # of its page
     listed: list[str] | None
     are_listings: list[bool] | None
+
+
+def as_document(row: Sequence[Any]) -> Document:
+    """Without its links."""
+    title, text, boilerplate, language, reservations, authors, published, modified, *declared = row
+    metadata = Metadata(published, modified, tuple(authors or ()), *declared)
+    return Document(
+        title, text, frozenset(boilerplate), language=language, metadata=metadata, reservations=frozenset(reservations)
+    )
 
 
 def as_recalled(row: Sequence[Any]) -> Recalled:

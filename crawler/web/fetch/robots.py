@@ -3,7 +3,7 @@
 import codecs
 import math
 import re
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from urllib.parse import quote
 
 from protego import Protego
@@ -19,9 +19,11 @@ from crawler.web.fetch.responses import LONGEST_WAIT, Response
 
 MAX_BYTES = 512 * 1024
 MAX_REDIRECTS = 5
+CONTENT_SIGNALS = frozenset(["search=no", "ai-input=no", "ai-train=no"])  # as reservations
 
 _LINE = re.compile(r"\s*+(user[ _-]?agent|crawl[ _-]?delay|[\w-]++)(?:\s*+:|\s)\s*+([^#]*)", re.IGNORECASE)
 _DISALLOW = ("disallow", "dissallow", "dissalow", "disalow", "diasllow", "disallaw")
+_SIGNAL = re.compile(r"(?<![\w-])(search|ai[_-]input|ai[_-]train)\s*+=\s*+(yes|no)(?![\w-])", re.IGNORECASE)
 _FALSE_LINE_END = re.compile(r"[\v\f\x1c-\x1e\x85\u2028\u2029]")  # Protego would split a rule there
 _PARTIAL_BOM = re.compile(rb"\A\xef(?:\xbb\xbf?)?")
 
@@ -29,12 +31,18 @@ _PARTIAL_BOM = re.compile(rb"\A\xef(?:\xbb\xbf?)?")
 class Robots:
     def __init__(self, body: bytes, agent: str = AGENT) -> None:
         lines = list(_lines(body))
-        self._rules = Protego.parse("\n".join(["User-agent: *", *_rules_for(agent.lower(), lines)]))
+        ours = _rules_for(agent.lower(), lines)
+        self._rules = _parsed(f"{key}: {value}" for key, value in ours if key != "contentsignal")
+        self._signals = _signal_rules(value for key, value in ours if key == "contentsignal")
         # As written: the caller resolves them.
         self.sitemaps = list(dict.fromkeys(value for key, value in lines if key in ("sitemap", "sitemaps") and value))
 
     def allows(self, url: str) -> bool:
         return self._rules.can_fetch(url, "*")
+
+    def reservations(self, url: str) -> frozenset[str]:
+        """The uses that Content-Signal refuses for this URL."""
+        return frozenset(f"{use}=no" for use, rules in self._signals.items() if not rules.can_fetch(url, "*"))
 
     @property
     def crawl_delay(self) -> float:
@@ -68,6 +76,25 @@ async def download(origin: str, scope: Scope, get: Callable[[str], Awaitable[Res
     return body
 
 
+def _parsed(rules: Iterable[str]) -> Protego:
+    return Protego.parse("\n".join(["User-agent: *", *rules]))
+
+
+def _signal_rules(values: Iterable[str]) -> dict[str, Protego]:
+    """For each use that is refused somewhere. As for Allow and Disallow, the longest path decides."""
+    answers: dict[str, dict[str, bool]] = {}
+    for value in values:
+        path = value.split()[0] if value.startswith(("/", "*")) else ""
+        for use, answer in _SIGNAL.findall(value, len(path)):
+            paths, scope = answers.setdefault(use.lower().replace("_", "-"), {}), path.rstrip(",") or "/"
+            paths[scope] = paths.get(scope, True) and answer.lower() == "yes"
+    return {
+        use: _parsed(f"{'allow' if is_allowed else 'disallow'}: {path}" for path, is_allowed in paths.items())
+        for use, paths in answers.items()
+        if not all(paths.values())
+    }
+
+
 def _has_rules(body: bytes) -> bool:
     keys = {key for key, _ in _lines(body)}
     return "useragent" in keys and not keys.isdisjoint(("allow", "crawldelay", *_DISALLOW))
@@ -90,27 +117,30 @@ def _lines(body: bytes) -> Iterator[tuple[str, str]]:
             yield re.sub(r"[ _-]", "", match[1].lower()), value
 
 
-def _rules_for(agent: str, lines: list[tuple[str, str]]) -> list[str]:
+def _rules_for(agent: str, lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """The rules of the groups that name this agent, or failing that of those for all agents."""
-    groups: dict[str, list[str]] = {}
+    groups: dict[str, list[tuple[str, str]]] = {}
+    ungrouped: list[tuple[str, str]] = []  # signals before any group can only be meant for all
     group: set[str] = set()
     last_named: set[str] = set()  # by the latest run of User-agent lines
-    has_rules = has_delay = False
+    has_groups = has_rules = has_other = False
     for key, value in lines:
         if key == "useragent":
             name = "*" if value.split()[:1] == ["*"] else re.split(r"[^a-z_-]", value.lower())[0]
             named = {name} & {agent, "*"}
             group = named if has_rules else group | named
-            last_named = named if has_rules or has_delay else last_named | named
-            has_rules = has_delay = False
+            last_named = named if has_rules or has_other else last_named | named
+            has_groups, has_rules, has_other = True, False, False
             for each in named:
                 groups.setdefault(each, [])
-        elif key == "crawldelay":  # ends no group (RFC 9309, 2.2.4), but is meant for the agents just above it
-            has_delay = True
+        elif key == "contentsignal" and not has_groups:
+            ungrouped.append((key, value))
+        elif key in ("crawldelay", "contentsignal"):
+            has_other = True  # it ends no group (RFC 9309, 2.2.4), but is meant for the agents just above it
             for each in last_named:
-                groups[each].append(f"crawl-delay: {value}")
+                groups[each].append(("crawl-delay" if key == "crawldelay" else key, value))
         elif key in ("allow", *_DISALLOW):
             has_rules = True
             for each in group:
-                groups[each].append(f"{key}: {value}")
-    return groups.get(agent, groups.get("*", []))
+                groups[each].append((key, value))
+    return ungrouped + groups.get(agent, groups.get("*", []))

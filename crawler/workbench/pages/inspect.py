@@ -12,6 +12,7 @@ from crawler.commands.tune.explain import explain_url
 from crawler.commands.tune.label import label
 from crawler.core.errors import InputError
 from crawler.core.messages import count
+from crawler.core.records import Document
 from crawler.core.results import Rows
 from crawler.core.urls import key_of
 from crawler.inputs.labels import Label, split_tags
@@ -75,11 +76,27 @@ def page(context: Context) -> Response:
         explanation=explanation,
         reasons=next((each for each in explanation.domains if each.domain == name), None),
         text=stored and marked(stored[1], in_force),
+        facts=stored and _facts(stored[1]),
         verdict=context.verdicts.get(url),
         label=_label_of(context.labels, url, name),
         following=_next_in_queue(context, url) if context.value("queue") else None,
         related=_related(context, url) if stored else None,
     )
+
+
+def _facts(document: Document) -> dict[str, str]:
+    declared = document.metadata
+    facts = {
+        "Author" if len(declared.authors) == 1 else "Authors": "; ".join(declared.authors),
+        "Published": declared.published,
+        "Modified": declared.modified,
+        "Site": declared.site_name,
+        "Language": document.language,
+        "Description": declared.description,
+        "Canonical URL": declared.canonical_url,
+        "Reservations": ", ".join(sorted(document.reservations)),
+    }
+    return {name: str(value) for name, value in facts.items() if value}
 
 
 def _next_in_queue(context: RequestContext, url: str) -> str:

@@ -14,6 +14,33 @@ RULES = b"User-agent: *\nDisallow: /x\n"
 
 
 @pytest.mark.parametrize(
+    ("body", "refused"),
+    [
+        ("User-agent: *\nContent-Signal: search=yes, ai-train=no\nAllow: /", {"ai-train"}),
+        (
+            "User-agent: *\nAllow: /\ncontent-signal: AI-Input = No,search=no, other=no # ai-train=no",
+            {"ai-input", "search"},
+        ),
+        ("Content-Signal: ai-train=no\nUser-agent: other\nDisallow: /", {"ai-train"}),
+        ("User-agent: other\nContent-Signal: ai-train=no\n\nUser-agent: *\nAllow: /", set()),
+        ("User-agent: *\nContent-Signal: ai-train=no\n\nUser-agent: other\nContent-Signal: search=no", {"ai-train"}),
+        (
+            "User-agent: *\nContent-Signal: ai-train=no\nAllow: /\nUser-agent: ontocrawl\nContent-Signal: search=no",
+            {"search"},
+        ),
+        ("User-agent: *\nContent-Signal: ai-train=no, search=no\nContent-Signal: /blog/ ai-train=yes", {"search"}),
+        ("User-agent: *\nContent-Signal: /shop/ ai-train=no\nContent-Signal: /*/post$ ai-input=no", {"ai-input"}),
+        ("User-agent: *\nContent-Signal: ai-train=no\nContent-Signal: / ai-train=yes", {"ai-train"}),
+        ("User-agent: *\nContent-Signal:\nContent-Signal: /\nContent-Signal: ai-train=nope", set()),
+    ],
+)
+def test_content_signals(body, refused):
+    rules, url = Robots(body.encode()), "http://example.com/blog/post"
+    assert rules.reservations(url) == {f"{use}=no" for use in refused}
+    assert rules.allows(url)
+
+
+@pytest.mark.parametrize(
     ("body", "allowed"),
     [
         (b"", True),

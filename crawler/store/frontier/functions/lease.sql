@@ -145,7 +145,7 @@ CREATE OR REPLACE FUNCTION pg_temp.lease(worker integer, wanted integer)
 RETURNS TABLE (
     url text, depth integer, parent_level integer, domain_id smallint, note real, attempts smallint, redirects smallint,
     delay double precision, is_from_repeat boolean, last_state text, digest bigint, etag text, last_modified text,
-    lacks_response boolean, is_released boolean
+    lacks_response boolean, is_released boolean, directives text[], is_outdated boolean
 ) LANGUAGE plpgsql AS $$
 DECLARE
     most_credit CONSTANT integer := 50;  -- URLs that a share may save up while it has nothing ready
@@ -202,11 +202,17 @@ BEGIN
         ) IS TRUE,
         CASE WHEN f.is_revisit THEN u.state END, u.digest, u.etag, u.last_modified,
         f.is_revisit AND rules.keep_responses AND (SELECT true FROM _relevant r WHERE r.id = f.id LIMIT 1) IS NOT NULL
-            AND (SELECT true FROM _response r WHERE r.id = f.id) IS NULL,
-        f.is_revisit AND (SELECT true FROM _suspect s WHERE s.id = f.id AND s.state = 'released') IS NOT NULL
+            AND (SELECT true FROM _response r WHERE r.id = f.id) IS NULL AND 'noarchive' <> ALL (stored.reservations),
+        f.is_revisit AND (SELECT true FROM _suspect s WHERE s.id = f.id AND s.state = 'released') IS NOT NULL,
+        stored.reservations || stored.robots, stored.outdated_hash IS NOT NULL
     FROM _frontier f
     CROSS JOIN LATERAL (SELECT * FROM _url known WHERE known.id = f.id LIMIT 1) u
     LEFT JOIN LATERAL (SELECT * FROM _path way WHERE way.id = coalesce(u.final_id, f.id) LIMIT 1) t ON true
+    LEFT JOIN LATERAL (
+        SELECT p.reservations, p.outdated_hash,
+            array_remove(ARRAY[CASE WHEN p.noindex THEN 'noindex' END, CASE WHEN p.nofollow THEN 'nofollow' END], NULL) AS robots
+        FROM _page p WHERE f.is_revisit AND p.id = f.id LIMIT 1
+    ) stored ON true
     WHERE f.id = ANY (retries || fresh)
     ORDER BY f.urgency DESC, f.priority DESC, f.arrival;
 END $$;

@@ -24,6 +24,32 @@ BEGIN
     PERFORM pg_temp.delete_pages(ids);
 END $$;
 
+-- Makes way for the new rows of pages that have not changed but for their menus, directives or metadata.
+-- A response goes with the time at which it was fetched, so only the renewed pages lose theirs.
+CREATE OR REPLACE FUNCTION pg_temp.clear_amended(ids bigint[], renewed bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM FROM _page WHERE id = ANY (ids) ORDER BY id FOR UPDATE;  -- keeps a search from indexing them meanwhile
+    PERFORM pg_temp.keep_links(ids);
+    DELETE FROM _content WHERE id = ANY (ids);
+    DELETE FROM _score WHERE id = ANY (ids);
+    DELETE FROM _relevant WHERE id = ANY (ids);
+    DELETE FROM _response WHERE id = ANY (renewed);
+    UPDATE _page SET fetched_at = now() WHERE id = ANY (renewed);
+END $$;
+
+-- For the same pages, once their new rows are stored. Call it after revisit().
+CREATE OR REPLACE FUNCTION pg_temp.amend_urls(
+    ids bigint[], rewritten bigint[], reasons text[], digests bigint[], etags text[], modified_dates text[]
+) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE _url u SET reason = v.reason, digest = v.digest, etag = v.etag, last_modified = v.last_modified
+    FROM unnest(ids, reasons, digests, etags, modified_dates) v (id, reason, digest, etag, last_modified)
+    WHERE u.id = v.id AND u.id = ANY (ids);
+    UPDATE _crawl SET has_stale_paths = true;
+    PERFORM _search_outdate(ids, rewritten);
+END $$;
+
 -- A link once followed keeps counting, so that no page leaves because of what happened to another.
 CREATE OR REPLACE FUNCTION pg_temp.keep_links(ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$

@@ -1,0 +1,67 @@
+"""Whether a revisited page has changed, or only what surrounds its main text."""
+
+import bisect
+import itertools
+import re
+
+from crawler.core.records import Document
+from crawler.core.urls import key_of
+from crawler.store.frontier.batch import content_hash
+from crawler.store.frontier.session import StoredPage
+
+_SENTENCE_BYTES = 50
+_NO_WORD = re.compile(r"[\W_]+")
+_FOOTNOTE_MARK = re.compile(r"""(?<=[^\W\d])[.,;:!?)"'”’]{0,3}(?:\[?\d{1,3}\]?,?)++""")
+
+
+def has_changed(old: StoredPage, new: Document) -> bool:
+    """In its title, its main text or the links in that."""
+    if old.document.title != new.title:
+        return not (old.is_outdated and old.content_hash == content_hash(new))
+    is_same_text = old.document.text == new.text
+    if old.is_outdated:
+        return not (is_same_text or old.content_hash == content_hash(new) or _reads_alike(old.document, new))
+    if old.document.main_text != new.main_text:
+        return not is_same_text
+    links = [(key_of(url), start, end) for url, start, end in new.links]
+    return _main_links(old.document, old.links) != _main_links(new, links)
+
+
+def has_new_record(old: StoredPage, new: Document) -> bool:
+    """Whether those who have harvested the page need it again. Many sites set the date of change at every build."""
+    if old.document.reservations != new.reservations:
+        return True
+    before, now = (each.metadata._replace(modified=None) for each in (old.document, new))
+    return before != now and not old.is_outdated
+
+
+def _main_links(document: Document, links: list[tuple[int, int, int]]) -> set[int]:
+    """A page without a sentence of its own is there for its links, so all of them count."""
+    ends = list(itertools.accumulate(len(line) + 1 for line in document.text.split("\n")))
+    is_index = all(len(line.encode()) < _SENTENCE_BYTES for line in document.content_lines())
+    menus = frozenset() if is_index else document.boilerplate
+    return {target for target, start, end in links if end > start and bisect.bisect(ends, start) not in menus}
+
+
+def _reads_alike(old: Document, new: Document) -> bool:
+    """For two readers, which differ in what they take for boilerplate, where they end lines and in footnote marks."""
+    if _letters(old.text) == _letters(new.text) or _letters(old.main_text) == _letters(new.main_text):
+        return True
+    return _holds(old.text, new.main_text) and _holds(new.text, old.main_text)
+
+
+def _holds(whole: str, part: str) -> bool:
+    missing = set(part.split("\n")).difference(lines := whole.split("\n"))
+    for squeeze in (_letters, _letters_without_marks):
+        if missing:
+            known = {"", *map(squeeze, lines)}
+            missing = {line for line in missing if squeeze(line) not in known}
+    return not missing
+
+
+def _letters(line: str) -> str:
+    return _NO_WORD.sub("", line)
+
+
+def _letters_without_marks(line: str) -> str:
+    return _letters(_FOOTNOTE_MARK.sub("", line))
