@@ -1,5 +1,6 @@
 """The child process that turns one Word document into HTML and its properties."""
 
+import gc
 import io
 import re
 import zipfile
@@ -12,6 +13,7 @@ from crawler.web.extract.child_process import serve
 from crawler.web.fetch.content_coding import BodyError
 
 _MAX_PARTS = 10_000
+_MAX_TAGS = 1_000_000  # without the layout's
 _STYLES = """
 p[style-name='Title'] => h1:fresh
 p[style-name='Quote'] => blockquote > p:fresh
@@ -23,6 +25,12 @@ _PROPERTIES = {"creator": "authors"} | {
 }
 _DEFAULT_LANGUAGE = re.compile(rb'<w:lang [^<>]{0,200}?w:val="([\w-]{1,40})"')
 _BACK_LINK = re.compile(r' <a href="#(?:foot|end)note-ref-[^"<>]*">↑</a>')
+# Most of a document's XML is layout, and mammoth's time and memory go by the number of elements and attributes.
+_LAYOUT = re.compile(
+    rb"<w:(?:rFonts|sz|szCs|lang|color|spacing|ind|jc|shd|kern|[bi]Cs|noProof|proofErr|tcW|vAlign|cnfStyle|top|left"
+    rb'|bottom|right|keepNext|widowControl)(?: [^<>]*+(?<=/)|/)>| w(?::rsid\w*|14:(?:para|text)Id)="\w*"'
+)
+_EMPTIED = re.compile(rb"<w:([rp]Pr|tcBorders|tcMar)></w:\1>")
 # mammoth drops a simple field with its text, but reads the long form of one.
 _SIMPLE_FIELD = re.compile(rb'<w:fldSimple\b[^<>]*?w:instr="([^"<]*)"[^<>]*(?<!/)>')
 _FIELD_MARK = b'<w:r><w:fldChar w:fldCharType="%s"/></w:r>'
@@ -56,13 +64,19 @@ def _xml_parts(body: bytes, max_bytes: int) -> dict[str, bytes]:
         return {entry.filename.replace("\\", "/"): archive.open(entry).read(entry.file_size) for entry in entries}
 
 
+def _simplified(part: bytes) -> bytes:
+    part = _EMPTIED.sub(b"", _LAYOUT.sub(b"", part))
+    return _SIMPLE_FIELD.sub(_FIELD_START, part).replace(b"</w:fldSimple>", _FIELD_MARK % b"end")
+
+
 def _html(parts: dict[str, bytes]) -> str:
+    parts = {name: _simplified(part) for name, part in parts.items()}
+    if sum(part.count(b"<") for part in parts.values()) > _MAX_TAGS:
+        raise BodyError(f"Word document has more than {_MAX_TAGS:,} tags")
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name, part in parts.items():
-            archive.writestr(
-                name, _SIMPLE_FIELD.sub(_FIELD_START, part).replace(b"</w:fldSimple>", _FIELD_MARK % b"end")
-            )
+            archive.writestr(name, part)
     result = mammoth.convert_to_html(
         file,
         style_map=_STYLES,
@@ -87,4 +101,5 @@ def _properties(parts: dict[str, bytes]) -> dict[str, str]:
 
 
 if __name__ == "__main__":
+    gc.disable()  # it would search the growing tree again and again
     serve(_read)

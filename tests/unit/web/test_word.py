@@ -68,6 +68,7 @@ REFUSED = {
     "is broken": lambda: REPORT[:-200],
     "has no text": lambda: make_docx("<w:p/>"),
     "not a Word document": lambda: make_zip({"xl/workbook.xml": "<a/>"}),
+    "more than 1,000,000 tags": lambda: make_docx("<w:p/>" * 1_000_000),
     "unpacks to more than 30 MiB": lambda: make_docx(" " * word.MAX_XML_BYTES),
 }
 
@@ -81,7 +82,7 @@ def test_refusals(reason):
 def test_time_limit(monkeypatch):
     monkeypatch.setattr(word, "MAX_SECONDS", 1)
     with pytest.raises(BodyError, match="more than 1 s"):
-        word.read_word(make_docx(paragraph("x") * 400_000), URL)
+        word.read_word(make_docx(paragraph("x") * 150_000), URL)
 
 
 def test_a_short_document_is_no_interstitial():
