@@ -1,10 +1,15 @@
-"""What the benchmarks share: the test web, which is not part of this project."""
+"""What the benchmarks share: the test web and the corpora, which are not part of this project."""
 
 import importlib.util
+import json
+import lzma
 import os
+import re
 import sys
+from collections import Counter
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("ONTOCRAWL_TEST_DATA", ROOT.parent / "shared"))
@@ -18,3 +23,26 @@ def load_test_web() -> ModuleType:
     sys.dont_write_bytecode = True
     spec.loader.exec_module(module)
     return module
+
+
+def corpus(name: str) -> list[dict[str, Any]]:
+    path = DATA / "corpora" / f"{name}.jsonl.xz"
+    if not path.exists():
+        raise SystemExit(f"The corpora are not in {DATA}. Set ONTOCRAWL_TEST_DATA.")
+    with lzma.open(path, "rt", encoding="utf-8") as lines:
+        return list(map(json.loads, lines))
+
+
+def manual_pages() -> list[tuple[str, bytes]]:
+    """The URL and HTML of each page of the PostgreSQL and Python manuals."""
+    pages = ((url, answer.partition(b"\r\n\r\n")[2]) for url, answer in load_test_web().docs())
+    return sorted(page for page in pages if page[0].endswith(".html"))
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+def word_f1(found: str, right: str) -> float:
+    ours, theirs = Counter(words_of(found)), Counter(words_of(right))
+    return 2 * (ours & theirs).total() / (ours.total() + theirs.total()) if ours or theirs else 1.0

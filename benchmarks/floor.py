@@ -5,7 +5,7 @@ import os
 
 import aiohttp
 import can_ada
-from selectolax.lexbor import LexborHTMLParser
+import turbohtml
 
 from benchmarks.rig import MANUAL_HOSTS, MANUALS
 
@@ -17,9 +17,9 @@ async def main() -> None:
 
     async def visit(url: str) -> None:
         async with slots, session.get(url, proxy=os.environ["HTTP_PROXY"]) as response:
-            tree, base = LexborHTMLParser(await response.read()), can_ada.parse(url)
-        tree.text()
-        for reference in {(node.attributes["href"] or "").partition("#")[0] for node in tree.css("a[href]")}:
+            tree, base = turbohtml.parse(await response.read(), positions=False), can_ada.parse(url)
+        tree.to_text()
+        for reference in {(node.attr("href") or "").partition("#")[0] for node in tree.select("a[href]")}:
             if ":" not in reference and (target := str(base + reference)) not in seen and target.startswith(_SITES):
                 seen.add(target)
                 visits.create_task(visit(target))

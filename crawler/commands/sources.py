@@ -62,7 +62,7 @@ def _read_file(path: Path, verb: str) -> GivenPage:
         if len(body) > MAX_BODY_BYTES:
             raise BodyError(TOO_LARGE)
         document, kind = documents.read_body(body, content_type, "http://file.invalid/")
-        return GivenPage(document, None, _headings(body, content_type, kind, document))
+        return GivenPage(document, None, _headings(body, content_type, kind))
     except BodyError as error:
         raise InputError(
             f"{path}: cannot {verb} this file: {error}. Give HTML, PDF, Word (.docx) or plain text."
@@ -71,8 +71,8 @@ def _read_file(path: Path, verb: str) -> GivenPage:
 
 def _read_response(response: Response, document: Document, kind: str) -> GivenPage:
     body = response.decompressed()
-    return GivenPage(document, response.url, _headings(body, response.header("content-type"), kind, document))
+    return GivenPage(document, response.url, _headings(body, response.header("content-type"), kind))
 
 
-def _headings(body: bytes, content_type: str, kind: str, document: Document) -> frozenset[str]:
-    return heading_lines(body, content_type, document) if kind == documents.HTML else frozenset()
+def _headings(body: bytes, content_type: str, kind: str) -> frozenset[str]:
+    return heading_lines(body, content_type) if kind == documents.HTML else frozenset()

@@ -10,6 +10,7 @@ import zstandard
 from crawler.core.records import Document
 from crawler.publish.exports.text import json_text, printable, utc_seconds
 from crawler.store.repository.exports import ExportedPage, Snapshot
+from crawler.web.extract.markdown import main_markdown, plain_markdown
 from crawler.web.fetch.responses import Response
 
 # YAML forbids the last three as they are. The others would be markup to a viewer that knows no front matter.
@@ -29,7 +30,7 @@ def lines(snapshot: Snapshot) -> Iterator[str]:
 
 
 def _body(response: Response | None, document: Document) -> str:
-    return document.main_text
+    return main_markdown(response, document) if response else plain_markdown(document)
 
 
 def front_matter(page: ExportedPage) -> str:

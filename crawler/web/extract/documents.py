@@ -3,10 +3,9 @@
 import re
 
 from crawler.core.records import Document
-from crawler.web.extract import charsets
+from crawler.web.extract import charsets, markup
 from crawler.web.extract.headers import with_headers
-from crawler.web.extract.html import read_html
-from crawler.web.extract.markup_limits import VOID
+from crawler.web.extract.html import read_tree
 from crawler.web.extract.pdf import read_pdf
 from crawler.web.extract.word import OLD_FORMAT, OLE_START, ZIP_START, read_word
 from crawler.web.fetch.content_coding import BodyError, beginning
@@ -32,7 +31,6 @@ _HTML_START = re.compile(
 )
 _PDF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF-")
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_SELF_CLOSED = re.compile(rf"<(?!(?:{'|'.join(sorted(VOID))})[\s/])([a-z][\w:-]*+)((?:\s[^<>]*)?)/>")
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 
 
@@ -116,8 +114,9 @@ def read_body(body: bytes, content_type: str, url: str) -> tuple[Document, str]:
         return read_pdf(body, url), PDF
     if not is_readable(content_type, url):
         raise BodyError(f"content type {kind[:100]}")
-    text, codec = charsets.decode_with_codec(body, content_type, is_markup=kind != PLAIN)
-    looks_like_html = _HTML_START.match(text[:2_000])
+    encoding = charsets.declared_encoding(content_type)
+    text = charsets.decode(body[:4_000], encoding or "UTF-8")
+    looks_like_html = _HTML_START.match(text)
     if kind not in (HTML, XHTML, PLAIN):
         if kind not in _UNKNOWN and not looks_like_html:
             raise BodyError("body is not a Word document" if kind == WORD else "body is not a PDF")
@@ -125,10 +124,8 @@ def read_body(body: bytes, content_type: str, url: str) -> tuple[Document, str]:
     if not looks_like_html and len(_BINARY.findall(text[:1_000])) > 10:
         raise BodyError("body is not text")
     if kind == PLAIN:
-        return _read_plain(text), kind
-    if kind == XHTML:  # to an HTML parser, <script/> would swallow the rest of the page
-        text = _SELF_CLOSED.sub(r"<\1\2></\1>", text)
-    return read_html(text, url, codec), kind
+        return _read_plain(charsets.decode(body, encoding)), kind
+    return read_tree(markup.parse_body(body, content_type), url), kind
 
 
 def _read_plain(text: str) -> Document:

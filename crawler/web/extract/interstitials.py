@@ -8,13 +8,15 @@ import re
 from urllib.parse import unquote, urlsplit
 
 import ahocorasick_rs
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+import turbohtml
+from turbohtml import Element
 
 from crawler.core.records import Document
-from crawler.web.extract import charsets, documents
+from crawler.web.extract import documents, markup
 from crawler.web.extract import interstitial_signs as signs
-from crawler.web.extract.html import is_boilerplate, parse
+from crawler.web.extract.element_kinds import BLOCKS, ROLES, Kind, kinds_named
 from crawler.web.extract.interstitial_signs import CHALLENGE, CONSENT, LOGIN, MAINTENANCE
+from crawler.web.extract.visibility import is_hidden
 from crawler.web.fetch import content_coding
 from crawler.web.fetch.responses import Response
 
@@ -28,7 +30,7 @@ _MARKUP_BYTES = 256 * 1024
 _LOWER_CASE = bytes(range(256)).lower()
 _SENTENCE_END = re.compile(r"[.!?…]+(?:\s+|$)|\n")
 _TITLE_PARTS = re.compile(r"[.!…]+\s+|\s+(?:[-–—|·•‹›«»/]|::)\s+")
-_OVERLAY = re.compile(r"modal|popup|dropdown|widget|banner|sidebar", re.IGNORECASE)
+_OVERLAY = re.compile(r"modal|popup|dropdown|widget|banner|sidebar|cookie[-_]", re.IGNORECASE)
 
 
 def interstitial(response: Response, document: Document | None) -> str | None:
@@ -97,7 +99,7 @@ class _ShortPage:
                 return signs.MARKS[_MARKS[number]]
         if b"/_incapsula_resource" in self._markup:  # its script is on ordinary pages too
             is_blank = not (self._document.title or self._document.text or self._document.links)
-            if is_blank or self._tree.css_first("iframe[src*=_Incapsula_Resource]"):
+            if is_blank or self._tree.select_one("iframe[src*=_Incapsula_Resource]"):
                 return "Imperva"
         return None
 
@@ -114,13 +116,13 @@ class _ShortPage:
             return not self._has_article(besides=own)
         return bool(own) and self._is_only(own)
 
-    def _control(self, kind: str) -> LexborNode | None:
+    def _control(self, kind: str) -> Element | None:
         """A password field, or a captcha that guards no comment or contact form, in the main part of the page."""
         if kind == LOGIN and b"type=password" in self._markup:
             return next(iter(self._in_main("input[type=password i]")), None)
         if kind == CHALLENGE and (b"captcha" in self._markup or b"turnstile" in self._markup):
             widgets = self._in_main(signs.CAPTCHAS)
-            return next((each for each in widgets if not _form_of(each).css_first(signs.OTHER_FIELDS)), None)
+            return next((each for each in widgets if not _form_of(each).select_one(signs.OTHER_FIELDS)), None)
         return None
 
     def _asks_consent(self) -> bool:
@@ -129,7 +131,7 @@ class _ShortPage:
         buttons = [
             button
             for button in self._in_main("button, input[type=submit i], a")
-            if signs.ACCEPT.match(_folded(button.attributes.get("value") or "")) or signs.ACCEPT.match(_text(button))
+            if signs.ACCEPT.match(_folded(button.attr("value") or "")) or signs.ACCEPT.match(_text(button))
         ]
         if not buttons:
             return False
@@ -164,38 +166,38 @@ class _ShortPage:
     def _headings(self) -> list[str]:
         return [_text(heading) for heading in self._in_main("h1")]
 
-    def _in_main(self, selector: str) -> list[LexborNode]:
-        return [node for node in self._tree.css(selector)[:200] if not _is_aside(node.parent)]
+    def _in_main(self, selector: str) -> list[Element]:
+        return [node for node in self._tree.select(selector)[:200] if not _is_aside(node)]
 
     @functools.cached_property
-    def _tree(self) -> LexborHTMLParser:
-        markup = charsets.decode(self._body, self._content_type, is_markup=True)
+    def _tree(self) -> turbohtml.Document:
         try:
-            return parse(markup, scripting=True)
+            return markup.parse_body(self._body, self._content_type)
         except content_coding.BodyError:
-            return parse("", scripting=True)
+            return markup.parse("")
 
 
-def _text(node: LexborNode) -> str:
-    return _folded(" ".join(node.text().split()))
+def _text(node: Element) -> str:
+    return _folded(" ".join(node.text.split()))
 
 
-def _is_aside(node: LexborNode | None) -> bool:
-    while node is not None and node.tag not in ("main", "body", "html"):
-        attributes = node.attributes
-        names = f"{attributes.get('class')} {attributes.get('id')}"
-        if "hidden" in attributes or is_boilerplate(node, node.tag or "", attributes) or _OVERLAY.search(names):
+def _is_aside(control: Element) -> bool:
+    for node in control.ancestors:
+        if not isinstance(node, Element):
+            return not isinstance(node, turbohtml.Document)  # in a template
+        if node.tag in ("main", "body"):
+            break
+        names = f"{node.attr('class') or ''} {node.attr('id') or ''}"
+        kinds = BLOCKS.get(node.tag, 0) | ROLES.get(node.attr("role") or "", 0) | kinds_named(names)
+        is_banner = kinds & Kind.BANNER and not node.closest("article, main, section")
+        if kinds & Kind.FURNITURE or is_banner or is_hidden(node) or _OVERLAY.search(names):
             return True
-        node = node.parent
     return False
 
 
-def _form_of(control: LexborNode) -> LexborNode:
+def _form_of(control: Element) -> Element:
     """The form around a control, or else the control."""
-    node = control.parent
-    while node is not None and node.tag != "form":
-        node = node.parent
-    return node or control
+    return control.closest("form") or control
 
 
 def interstitial_redirect(url: str, target: str) -> str | None:

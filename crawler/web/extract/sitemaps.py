@@ -72,7 +72,7 @@ def read_sitemap(body: bytes, url: str) -> Sitemap | None:
         body, is_whole = gunzip(body, MAX_BYTES)
     if len(body) > MAX_BYTES:
         raise BodyError(f"sitemap is larger than {MAX_BYTES >> 20} MiB")
-    text = body.decode(wide, "replace") if wide else charsets.decode(body, "", is_markup=root is not None)
+    text = body.decode(wide, "replace") if wide else charsets.decode(body, charsets.xml_encoding(body) or "UTF-8")
     if root is None:
         text = text if is_whole else text.rpartition("\n")[0]
         if not _URL_LINES.fullmatch(text):

@@ -11,7 +11,7 @@ import pytest
 import webencodings
 
 from crawler.core import urls
-from crawler.web.extract import charsets
+from crawler.web.extract import markup
 from crawler.web.extract.sitemaps import read_sitemap
 from crawler.web.fetch.robots import Robots
 
@@ -86,11 +86,9 @@ def test_encodings(suites):
     cases = re.findall(rb"#data\n(.*?)\n#encoding\n(\S+)", files, re.DOTALL)
     wrong = []
     for body, label in cases:
-        expected = webencodings.lookup(label.decode()).codec_info.name
-        # The suite's default is windows-1252. Ours is detection, which this tail leads to the same answer.
-        codec = charsets.decode_with_codec(body + b" \xa35", "text/html", is_markup=True)[1]
-        if codec != {"euc_jp": "euc_jis_2004"}.get(expected, expected):
-            wrong.append((body[:200], label, codec))
+        encoding = markup.parse_body(body, "text/html").encoding
+        if webencodings.lookup(encoding) != webencodings.lookup(label.decode()):
+            wrong.append((body[:200], label, encoding))
     assert (len(cases), wrong) == (82, [])
 
 

@@ -54,7 +54,7 @@ def test_boilerplate():
     document = read_html(
         "<nav>menu</nav><div class=sidebar><main><article><header>heading</header>story</article></main></div>"
         "<p><a href=a>Home</a> | <a href=b>Help</a><p><a href=c>A long headline is real content</a>"
-        "<div style='display: none'>tab</div><div id=site-footer>legal</div>",
+        "<div style='display: none'><a href=t>tab</a></div><div id=site-footer>legal</div>",
         URL,
     )
     lines = document.text.split("\n")

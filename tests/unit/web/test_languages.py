@@ -65,7 +65,7 @@ def test_an_abstract_does_not_decide():
 
 @pytest.mark.parametrize(
     ("kind", "body"),
-    [("text/plain", TEXTS["de"]), ("text/html", f"<html lang=en><nav>{TEXTS['en'] * 9}</nav><p>{TEXTS['de']}")],
+    [("text/plain", TEXTS["de"]), ("text/html", f"<html lang=en><nav>{TEXTS['en'] * 9}</nav><p>{TEXTS['de'] * 3}")],
 )
 def test_a_response_has_the_language_of_its_main_text(kind, body):
     headers = (b"Content-Type", kind.encode()), (b"Content-Language", b"en")

@@ -1,0 +1,127 @@
+"""A page's main text as Markdown."""
+
+import re
+from collections.abc import Iterator
+
+import turbohtml
+from turbohtml import Element, Markdown, Node, Text
+
+from crawler.core import urls
+from crawler.core.records import Document
+from crawler.web.extract import documents, markup
+from crawler.web.extract.layout import Places
+from crawler.web.extract.reveal import shown_layout
+from crawler.web.extract.word import ZIP_START, word_html
+from crawler.web.fetch.content_coding import BodyError
+from crawler.web.fetch.responses import Response
+
+_STYLE = Markdown(
+    images=Markdown.Images(mode="ignore"),
+    tables=Markdown.Tables(cell_blocks="text"),  # or a page's own HTML would pass through
+    links=Markdown.Links(autolink=False),
+    inline=Markdown.Inline(sup="^"),
+)
+_SPACERS = ("br", "td", "th")  # these mean something though they hold no text
+_SPACE = re.compile(r"\s+")
+
+
+def main_markdown(response: Response, document: Document) -> str:
+    """With the headings, lists and tables of the response, if that is HTML or Word and has the document's main text."""
+    places: Places = {}
+    try:
+        body = response.decompressed()
+        if body.startswith(ZIP_START):
+            tree = markup.parse(word_html(body))
+        elif documents.is_slow_to_read(response) or "text/plain" in response.header("content-type").lower():
+            return plain_markdown(document)
+        else:
+            tree = markup.parse_body(body, response.header("content-type"))
+        lines = shown_layout(tree, places)[0].lines
+    except BodyError:
+        return plain_markdown(document)
+    kept = _main_lines(lines, document)
+    if kept is None:
+        return plain_markdown(document)
+    base = tree.select_one("base[href]")
+    spaces = {node for node in places if not node.data.strip()}
+    _keep_only(tree, [node for node, number in places.items() if number in kept and node not in spaces], spaces)
+    _make_links_absolute(tree, (base and urls.normalise(base.attr("href") or "", response.url)) or response.url)
+    _flatten_layout_tables(tree)
+    return tree.to_markdown(_STYLE)
+
+
+def plain_markdown(document: Document) -> str:
+    """Paragraphs with their links, which is all that a Document knows."""
+    return Element("div", None, list(_paragraphs(document))).to_markdown(_STYLE)
+
+
+def _main_lines(lines: list[str], document: Document) -> set[int] | None:
+    """Which of these lines are the document's main text. None if much is missing, as after rendering."""
+    stored = document.text.split("\n")
+    if lines == stored:
+        return set(range(len(lines))) - document.boilerplate or set(range(len(lines)))
+    # An older release read the page a little differently.
+    wanted = {_SPACE.sub("", line) for line in document.main_text.split("\n")}
+    found = {_SPACE.sub("", line): number for number, line in enumerate(lines)}
+    if wanted - found.keys():
+        return None
+    return {number for number, line in enumerate(lines) if _SPACE.sub("", line) in wanted}
+
+
+def _keep_only(tree: turbohtml.Document, texts: list[Text], spaces: set[Text]) -> None:
+    """Removes all but these text nodes, the elements around them, and the space between them."""
+    needed: set[Node] = {tree}
+    for text in texts:
+        node: Node | None = text
+        while node is not None and node not in needed:
+            needed.add(node)
+            node = node.parent
+    for parent in needed:
+        for child in list(parent):
+            if child in needed or child in spaces:
+                continue
+            if isinstance(child, Element) and child.tag in _SPACERS:
+                child.clear()
+            elif len(child) == 1 and child[0] in spaces:  # as highlighters mark the indents of code
+                child.unwrap()
+            else:
+                child.extract()
+
+
+def _make_links_absolute(tree: turbohtml.Document, base: str) -> None:
+    """A link that is not to a web page, such as one that runs a script, becomes its text."""
+    for link in tree.select("a"):
+        reference, mark, fragment = (link.attr("href") or "").partition("#")
+        if (reference or fragment) and (target := urls.normalise(reference, base)):
+            link.attrs["href"] = target + mark + fragment
+        else:
+            link.unwrap()
+
+
+def _flatten_layout_tables(tree: turbohtml.Document) -> None:
+    """Older sites set a whole page in a table, and a Markdown cell cannot hold headings or paragraphs."""
+    for table in tree.select("table"):
+        cells = table.select(":scope > * > tr > :is(td, th)")
+        if sum(len(cell) > 0 for cell in cells) < 2 or table.select_one("table, h1, h2, h3, p + p, br + br"):
+            for part in [table, *table.select(":scope > *, :scope > * > tr"), *cells]:
+                part.tag = "div"
+
+
+def _paragraphs(document: Document) -> Iterator[Element]:
+    lines = document.text.split("\n")
+    left_out = document.boilerplate if len(document.boilerplate) < len(lines) else frozenset()
+    links = sorted((link for link in document.links if link.start < link.end), key=lambda link: -link.start)
+    start = 0
+    for number, line in enumerate(lines):
+        end, paragraph = start + len(line), Element("p")
+        while links and links[-1].start < end:
+            url, first, last = links.pop()
+            first, last = max(first, start), min(last, end)
+            if first < last:
+                anchor = Element("a", {"href": url}, [Text(document.text[first:last])])
+                paragraph.extend([Text(document.text[start:first]), anchor])
+                start = last
+        paragraph.append(Text(document.text[start:end]))
+        if number not in left_out:
+            yield paragraph
+        start = end + 1
