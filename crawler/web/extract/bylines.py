@@ -4,7 +4,7 @@ import functools
 import itertools
 import operator
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ _MARKS = {
     }.items()
     for word in words.split()
 }
-_MARK_WORDS = re.compile("|".join(sorted(_MARKS, key=len, reverse=True)))
+_MARK_WORDS = re.compile("|".join([r"tag-\S+", r"category-\S+", *sorted(_MARKS, key=len, reverse=True)]))
 _TAG_MARKS = {"a": _LINK, "time": _DATE | _TIME, "h1": _HEADING, "h2": _HEADING, "h3": _HEADING, "h4": _HEADING}
 _TAG_MARKS |= {"aside": _SIDEBAR, "footer": _FOOTER}
 _TAG_MARKS |= dict.fromkeys(
@@ -41,6 +41,7 @@ _TAG_MARKS |= dict.fromkeys(
 )
 _PROFILE = re.compile(r"/(?:authors?|autor(?:en)?|auteurs?|contributors?|writers?|by)/[^/]")
 _AUTHOR_CLASS = re.compile(r"(?:^|[\s_-])author(?:s|[-_]*(?:name|link|info|text|box|details))?(?:\s|$)", re.IGNORECASE)
+_MASTHEADS = ("header", "masthead", "top", "site", "banner")
 _ASIDE = re.compile(r"sidebar|footer|widget|card")
 
 _SAYS_PUBLISHED = re.compile(
@@ -64,9 +65,10 @@ _NOT_A_NAME = re.compile(
     re.IGNORECASE,
 )
 _WORDS = re.compile(r"[^\W\d_]{3,}")
+_SEPARATOR = re.compile("[|•·»]")
 _BY_LATER = re.compile(r"(?:[\d|•·] (?:[-–—] )?(?:[Bb]y|von|par|por)|\d, (?:by|von|par|por)| written by)(?: |$)")
 _BY_ANYWHERE = re.compile(
-    r"\n(?:\w++ )?(?:[Bb]y|BY|[Vv]on|[Pp][ao]r|Di|Door|A[vf]|Aut(?:h?or|eur)\w*+|Автор|[作著]者)\b| written by"
+    r"\n(?:\w++ )?(?:[Bb]y|BY|[Vv]on|[Pp][ao]r|Di|Door|A[vf]|Aut(?:h?or|eur)\w*+|Автор|[作著]者)\b"
 )
 _COMMENTS = re.compile(r"(?:\d+ )?(?:comments?|repl(?:y|ies)|responses?|komment\w+|comm?enta\w+)\b", re.IGNORECASE)
 _LAST_CHANGE = re.compile(
@@ -79,7 +81,7 @@ _BY_OTHERS = re.compile(
 )
 
 _NODES_AFTER, _PIECES_AFTER, _TEXT_AFTER = 300, 30, 600
-_NODES_BEFORE, _PIECES_BEFORE = 80, 6
+_NODES_BEFORE, _PIECES_BEFORE = 80, 10
 _LONGEST_BYLINE = 160
 _MOST_CANDIDATES = 12
 _LONGEST_NAMES = 120
@@ -124,46 +126,56 @@ def _places(tree: turbohtml.Document, titles: Iterable[str]) -> Iterator[tuple[l
     """Where a byline may be, best first, and whether a date there needs words such as "Posted" to count."""
     marked = tree.select("[class*=author], [itemprop]")[:_NODES_AFTER]
     heading, words, is_own = _heading(tree, titles)
-    is_listing, is_hinted = False, bool(marked or tree.select("time"))
-    if marked and (pieces := _first_own(each for each in marked if each.attr("itemprop") == "dateModified")):
+    outer = [heading, *itertools.islice(heading.ancestors, _DEEPEST)] if heading else []
+    is_hinted = marked or tree.select("time, article")
+    if not is_hinted and not _may_hold_byline(_following(tree, outer), _preceding(outer) if is_own else []):
+        return
+    own = set(outer if is_own else ())
+    if pieces := _first_own((each for each in marked if each.attr("itemprop") == "dateModified"), own):
         yield pieces, True
-    if is_hinted or _may_hold_byline(_following(tree, heading)):
-        pieces, is_listing = _opening(_following(tree, heading), words)
-        yield pieces, not is_own
-    if heading is not None and is_own and (is_hinted or _may_hold_byline(_preceding(heading))):
-        yield _before(heading), False
+    pieces, is_listing = _opening(_following(tree, outer), words)
+    yield pieces, not is_own
+    if is_own:
+        yield _before(outer), False
     if is_hinted and not is_listing:
-        for pieces in _marked(tree, marked):
-            yield pieces, False
+        article = next((each for each in outer if isinstance(each, Element) and each.tag == "article"), None)
+        for elements in _candidates(tree, marked, article if is_own else None):
+            if pieces := _first_own(elements, own):
+                yield pieces, False
 
 
-def _may_hold_byline(nodes: Iterable[Node]) -> bool:
+def _may_hold_byline(after: Iterable[Node], before: Iterable[Node]) -> bool:
     """A quick look at the bare text, which spares most pages the walk over its elements."""
-    texts = itertools.islice(itertools.chain.from_iterable(map(_stripped_strings, nodes)), _PIECES_AFTER)
+    texts = [""]
+    for nodes, most in ((after, _PIECES_AFTER), (before, _PIECES_BEFORE)):
+        texts += itertools.islice(itertools.chain.from_iterable(map(_stripped_strings, nodes)), most)
     short = "\n".join([text for text in texts if len(text) <= _LONGEST_BYLINE])
-    return bool(has_year(short) or _BY_ANYWHERE.search(f"\n{short}\n"))
+    return bool(has_year(short) or " written by" in short or _BY_ANYWHERE.search(short))
 
 
-def _following(tree: turbohtml.Document, heading: Element | None) -> Iterator[Node]:
-    if heading is None:
-        return iter(tree.select("body"))
-    outer = itertools.chain([heading], itertools.islice(heading.ancestors, _DEEPEST))
+def _following(tree: turbohtml.Document, outer: Sequence[Node]) -> Iterable[Node]:
+    """`outer` is the heading and the elements around it, innermost first."""
+    if not outer:
+        return tree.select("body")
     return itertools.islice(itertools.chain.from_iterable(node.next_siblings for node in outer), _NODES_AFTER)
 
 
-def _preceding(heading: Element) -> Iterator[Node]:
+def _preceding(outer: Sequence[Node]) -> Iterator[Node]:
     """What is just above the heading and in one box with it. Higher up, a masthead may show today's date."""
-    node = heading
-    for _ in range(3):
-        if not isinstance(parent := node.parent, Element) or parent.tag == "body":
+    for node, parent in itertools.pairwise(outer[:5]):
+        if not isinstance(parent, Element) or parent.tag == "body":
             return
         for sibling in itertools.islice(node.previous_siblings, 8):
-            if isinstance(sibling, Element) and sibling.tag == "header":
+            if isinstance(sibling, Element) and _is_masthead(sibling, parent):
                 return
             yield sibling
         if parent.tag in ("article", "main"):
             return
-        node = parent
+
+
+def _is_masthead(element: Element, parent: Element) -> bool:
+    names = (element.attr("id") or element.attr("class") or "").lower()
+    return parent.tag != "article" and (element.tag == "header" or names.startswith(_MASTHEADS))
 
 
 def _heading(tree: turbohtml.Document, titles: Iterable[str]) -> tuple[Element | None, set[str], bool]:
@@ -202,9 +214,9 @@ def _opening(nodes: Iterable[Node], heading_words: set[str]) -> tuple[list[_Piec
     return pieces, False
 
 
-def _before(heading: Element) -> list[_Piece]:
+def _before(outer: Sequence[Node]) -> list[_Piece]:
     pieces: list[_Piece] = []
-    for node in _preceding(heading):
+    for node in _preceding(outer):
         more = list(itertools.islice(_pieces([node], _NODES_BEFORE), _PIECES_BEFORE + 1))
         if len(pieces) + len(more) > _PIECES_BEFORE:
             break
@@ -212,33 +224,36 @@ def _before(heading: Element) -> list[_Piece]:
     return pieces
 
 
-def _marked(tree: turbohtml.Document, marked: list[Element]) -> Iterator[list[_Piece]]:
-    """The first elements that are marked as the author or the date, and do not belong to something else."""
-    for elements in (
-        (each for each in marked if each.attr("itemprop") in ("datePublished", "dateCreated")),
-        (each for each in marked if each.attr("itemprop") == "author"),
-        tree.select("time[pubdate], time.published, time.entry-date, time.dt-published"),
-        (each for each in marked if _AUTHOR_CLASS.search(each.attr("class") or "")),
-    ):
-        if pieces := _first_own(elements):
-            yield pieces
+def _candidates(
+    tree: turbohtml.Document, marked: list[Element], article: Element | None
+) -> Iterator[Iterable[Element]]:
+    """Elements that are marked as a date or an author, the surest kind first."""
+    yield (each for each in marked if each.attr("itemprop") in ("datePublished", "dateCreated"))
+    yield (each for each in marked if each.attr("itemprop") == "author")
+    yield tree.select("time[pubdate], time.published, time.entry-date, time.dt-published")
+    yield (each for each in marked if _AUTHOR_CLASS.search(each.attr("class") or ""))
+    if article is not None and len(dates := article.select("time, .date, .post-date, .published")) < 3:
+        yield dates
 
 
-def _first_own(elements: Iterable[Element]) -> list[_Piece]:
-    own = itertools.filterfalse(_is_of_another, itertools.islice(elements, _MOST_CANDIDATES))
-    return list(itertools.islice(_pieces(itertools.islice(own, 1), _NODES_BEFORE), _PIECES_BEFORE))
+def _first_own(elements: Iterable[Element], own: set[Node]) -> list[_Piece]:
+    for element in itertools.islice(elements, _MOST_CANDIDATES):
+        if element not in own and not _is_of_another(element, own):
+            return list(itertools.islice(_pieces([element], _NODES_BEFORE), _PIECES_BEFORE))
+    return []
 
 
-def _is_of_another(element: Element) -> bool:
-    """Whether it is in a comment, a review, a teaser or the site's margins."""
+def _is_of_another(element: Element, own: set[Node]) -> bool:
+    """Whether it is in a comment, a review, a teaser or the site's margins. `own` holds the heading."""
     if element.tag in ("html", "body", "main", "article") or _marks_of(_names(element)) & _OTHERS:
         return True
-    in_footer = False
+    in_margin = False
     for outer in itertools.islice(element.ancestors, _DEEPEST):
-        if not isinstance(outer, Element) or outer.tag in ("body", "main"):
+        if not isinstance(outer, Element) or outer.tag == "body":
             break
-        names = _names(outer)
-        kind = outer.attr("itemtype") or ""
+        if outer in own or outer.tag == "main":
+            return in_margin and outer.tag not in ("article", "main")
+        names, kind = _names(outer), outer.attr("itemtype") or ""
         if outer.tag in ("aside", "nav", "blockquote", "li") or kind.endswith(("Comment", "Review", "Answer")):
             return True
         if _marks_of(names) & _OTHERS or _ASIDE.search(names):
@@ -246,8 +261,8 @@ def _is_of_another(element: Element) -> bool:
         if outer.tag == "article":
             title = next(outer.iter_elements(("h1", "h2", "h3")), None)
             return title is not None and title.tag != "h1" and title.select_one("a") is not None
-        in_footer = in_footer or outer.tag == "footer"
-    return in_footer
+        in_margin = in_margin or outer.tag in ("header", "footer")
+    return in_margin
 
 
 def _pieces(nodes: Iterable[Node], most_nodes: int) -> Iterator[_Piece]:
@@ -288,7 +303,7 @@ def _names(element: Element) -> str:
 def _marks_of(names: str) -> int:
     marks = 0
     for word in _MARK_WORDS.findall(names.lower()):
-        marks |= _MARKS[word]
+        marks |= _MARKS.get(word, 0)  # a blog's tags and categories may be any word
     return marks & ~_MODIFIED if marks & _PUBLISHED else marks  # blogs mark an unedited post's date as both
 
 
@@ -312,6 +327,12 @@ def _dates(pieces: list[_Piece], language: str | None, *, needs_cue: bool) -> tu
                 modified = modified or day
             elif _SAYS_PUBLISHED.search(label):
                 published = published or day
+            elif (
+                label.endswith("Start date")
+                and marks & _ATTRIBUTE
+                and any(each.marks & _AUTHOR for each in pieces[:index])
+            ):
+                published = published or day  # of a forum's thread
             elif not (published or marks & _HEADING or _SAYS_OTHER.search(label)):
                 is_alone = not marks & _FOOTER and (marks & _DATE or (len(found) == 1 and words < 5))
                 published = day if is_byline or (is_alone and not needs_cue) else None
@@ -322,7 +343,7 @@ def _is_in_sentence(node: Node | None) -> bool:
     if not isinstance(node, Element) or node.tag not in ("time", "span", "a", "b", "strong", "em", "i"):
         return False
     around = " ".join(each.data[:200] for each in (node.previous_sibling, node.next_sibling) if isinstance(each, Text))
-    if by_pattern(None).match(around.lstrip()):
+    if by_pattern(None).match(around.lstrip()) or _SEPARATOR.search(around):
         return False
     return len(_WORDS.findall(around)) > (7 if _SAYS_PUBLISHED.search(around) or _SAYS_MODIFIED.search(around) else 3)
 

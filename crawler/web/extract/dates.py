@@ -93,7 +93,7 @@ def _of_numbers(match: re.Match[str], language: str | None) -> date | None:
         return day_first or month_first
     if language == "en-us":
         return month_first
-    return day_first if match[2] == "." or language not in (None, "en") else None
+    return day_first if match[2] != "/" or language not in (None, "en") else None
 
 
 def _month(word: str, language: str | None) -> int | None:

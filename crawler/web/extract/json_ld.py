@@ -41,6 +41,8 @@ class JsonLd:
                 pages.append(node)
             elif "website" in kind:
                 self.site_names += self._names(node)
+            elif "headline" in node and not kind.endswith(("object", "comment")):
+                works.append(node)
         self._own = (_own(works, addresses) + pages)[:_MAX_OWN]
 
     def texts(self, *keys: str) -> Iterator[str]:

@@ -26,10 +26,14 @@ _MetaTags = dict[str, list[str]]
 # Names of <meta> tags, best first, in lower case and with "." for ":", "-" and "_". "dcterms" counts as "dc".
 _CITED = ["citation.publication.date", "citation.date", "citation.online.date", "prism.publicationdate"]
 _PUBLISHED = """
-    article.published.time og.article.published.time og.published.time dc.issued dc.date.issued datepublished
-    parsely.pub.date sailthru.date article.published publish.date publishdate published.date published.time pubdate
-    publication.date dc.date dc.created dc.date.created datecreated date
+    article.published.time og.article.published.time dc.issued dc.date.issued sailthru.date article.published published
+    dc.date dc.created dc.date.created date
 """.split()  # noqa: SIM905
+# Publishing systems have many names for it, which all count as "published".
+_PUBLISHED_NAME = re.compile(
+    r"(?:\w+\.){0,2}(?:(?:pub|publish|published|publication|post|posted|created|creation)\.?(?:date|time|datetime|at|on)"
+    r"|date\.?(?:pub|published|posted|created))"
+)
 _MODIFIED = """
     article.modified.time og.article.modified.time og.updated.time dc.modified dc.date.modified datemodified
     last.modified last.modified.date lastmod revised
@@ -64,7 +68,10 @@ def read_metadata(tree: turbohtml.Document, base_url: str) -> Metadata:
 
     published = _first_date(
         chain(
-            _values(tags, _CITED), linked.texts("datePublished"), _values(tags, _PUBLISHED), linked.texts("dateCreated")
+            _values(tags, _CITED),
+            linked.texts("datePublished"),
+            _values(tags, _PUBLISHED),
+            linked.texts("datePosted", "dateCreated"),
         ),
         language,
     )
@@ -110,7 +117,8 @@ def _values(tags: _MetaTags, names: Iterable[str]) -> list[str]:
 
 @functools.lru_cache(maxsize=1_000)
 def _key(name: str) -> str:
-    return name.strip().lower().translate(_SEPARATORS).replace("dcterms.", "dc.")
+    key = name.strip().lower().translate(_SEPARATORS).replace("dcterms.", "dc.")
+    return "published" if _PUBLISHED_NAME.fullmatch(key) and key not in _CITED + _PUBLISHED else key
 
 
 def _declared_authors(tags: _MetaTags, linked: JsonLd) -> Iterator[tuple[str, ...]]:

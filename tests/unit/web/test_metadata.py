@@ -89,6 +89,7 @@ def test_the_page_is_told_from_the_articles_that_it_lists():
     ("day", "author"),
     [
         ("citation_publication_date", "citation_author"),
+        ("cms:publish-date", "citation_author"),
         ("DC.date", "DC.Creator"),
         ("dcterms.issued", "dcterms.creator"),
     ],
@@ -113,6 +114,8 @@ def test_catalogue_tags(day, author):
             "<span itemprop=author><meta itemprop=name content='Ann Lee'></span>",
         ),
         ("en", f"<b>Flood</b><br>Written by Ann Lee<br>Published 4 March 2021{PROSE}"),
+        ("en", f"<article class=tag-events>{HEADING}<p>By Ann Lee{PROSE * 20}<footer><p class=date>4 March 2021"),
+        ("en", f"{HEADING}<a class=username>Ann Lee</a><i>Start date</i><time datetime=2021-03-04>Yesterday</time>"),
         ("de", f"{HEADING}<p>Von Ann Lee</p><p>04.03.2021, 10:15 Uhr</p>{PROSE}"),
         ("fr", f"{HEADING}<p>Publié le 4 mars 2021 par Ann Lee</p>{PROSE}"),
     ],
@@ -139,6 +142,7 @@ def test_dates_of_last_resort():
     [
         f"{HEADING}{PROSE}<footer>© 2021 Gazette<p>4 March 2021</footer>",
         f"<header><time datetime=2021-03-04>Thursday</time></header>{HEADING}{PROSE}",
+        f"<div><div id=header>Thursday, 4 March 2021</div>{HEADING}{PROSE}</div>",
         f"{HEADING}{PROSE}<aside><time class=published datetime=2021-03-04></time><p class=author>Bo Li</aside>",
         f"{HEADING}{PROSE}<div id=comments><time itemprop=datePublished>2021-03-04</time><b class=author>Bo Li</b>",
         f"{HEADING}{PROSE}<h2>2 Comments</h2><p>Posted by Bo Li on 4 March 2021",
