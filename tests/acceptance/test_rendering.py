@@ -46,6 +46,18 @@ def test_listed_hosts_and_empty_pages_are_rendered_only_on_request(new_project, 
     assert web.requested().count("http://empty.example.com/") == 2, "once for each crawl"
 
 
+def test_a_rendered_page_keeps_what_the_plain_response_declares(project, web):
+    head = "<meta name=robots content=noai><meta name=author content='Ann Lee'><meta name=description content=Shell>"
+    text = "Der Fluss ist in der Nacht gestiegen, und am Morgen stand das Wasser vor dem alten Rathaus."
+    fill = f"document.head.innerHTML = '<meta name=description content=Flood>'; document.body.innerHTML = '{text}'"
+    headers = {"TDM-Reservation": "1", "Link": "</flood>; rel=canonical"}
+    web.pages[f"{SITE}/"] = page(f"<script>{fill}</script>", head=head, headers=headers)
+    project.crawl(f"{SITE}/", render={"hosts": ["site.example.com"]})
+    assert project.rows("SELECT language, authors, description, canonical_url, reservations FROM pages") == [
+        ("de", ["Ann Lee"], "Flood", f"{SITE}/flood", ["noai", "tdm-reservation"])
+    ]
+
+
 def test_the_browsers_requests_pass_every_check(project, web):
     with Web() as inside:
         tries = [f"{SITE}/private", "http://denied.example.org/", inside.url, "/to-private", "/to-inside", "/to-other"]

@@ -317,6 +317,8 @@ def _dates(pieces: list[_Piece], language: str | None, *, needs_cue: bool) -> tu
         if words > (12 if is_byline or marks & _DATE else 7):
             continue
         found, start = find_dates(text, language), 0
+        if found and marks & _LINK and _is_in_teaser(pieces[:index]):
+            continue
         if found and not is_byline and _is_in_sentence(node if marks & _ATTRIBUTE else node.parent):
             continue
         for day, begin, end in found:
@@ -337,6 +339,12 @@ def _dates(pieces: list[_Piece], language: str | None, *, needs_cue: bool) -> tu
                 is_alone = not marks & _FOOTER and (marks & _DATE or (len(found) == 1 and words < 5))
                 published = day if is_byline or (is_alone and not needs_cue) else None
     return published, modified
+
+
+def _is_in_teaser(before: list[_Piece]) -> bool:
+    """Whether the link around a date begins with a heading."""
+    linked = itertools.takewhile(lambda piece: piece.marks & _LINK, reversed(before))
+    return any(piece.marks & (_HEADING | _AUTHOR) == _HEADING for piece in linked)
 
 
 def _is_in_sentence(node: Node | None) -> bool:

@@ -143,6 +143,7 @@ def test_dates_of_last_resort():
         f"{HEADING}{PROSE}<footer>© 2021 Gazette<p>4 March 2021</footer>",
         f"<header><time datetime=2021-03-04>Thursday</time></header>{HEADING}{PROSE}",
         f"<div><div id=header>Thursday, 4 March 2021</div>{HEADING}{PROSE}</div>",
+        f"{HEADING}<a href=/x><h4>Rain</h4>Updated <time datetime=2021-03-04>Thursday</time></a>",
         f"{HEADING}{PROSE}<aside><time class=published datetime=2021-03-04></time><p class=author>Bo Li</aside>",
         f"{HEADING}{PROSE}<div id=comments><time itemprop=datePublished>2021-03-04</time><b class=author>Bo Li</b>",
         f"{HEADING}{PROSE}<h2>2 Comments</h2><p>Posted by Bo Li on 4 March 2021",
