@@ -18,6 +18,7 @@ SELECT r.id, r.domain_id, r.rel_val, p.url, p.title, p.host_id, p.content_hash, 
         WHEN EXISTS (
             SELECT FROM _canonical_link link JOIN _path reached ON reached.id = link.source_id
             WHERE link.target_id = p.id AND link.content_hash = p.content_hash
+            OFFSET 0  -- or a query for a few rows would first hash every link
         ) THEN CASE WHEN p.canonical_id <> p.id THEN 1 ELSE 0 END
         WHEN p.canonical_id = p.id THEN 2
         ELSE 3
@@ -59,28 +60,31 @@ LEFT JOIN _host h ON h.id = m.host_id
 GROUP BY d.name, h.extension;
 
 -- A page stands where its copy nearest the seeds does. A canonical page may lie below a copy of itself, and its own
--- chain would then make a cycle.
+-- chain would then make a cycle. Most pages have no twin, and are spared the choice among copies.
 CREATE OR REPLACE VIEW rpat AS
 SELECT d.name AS domain, m.url,
     (
         WITH RECURSIVE chain (id) AS (
-            (
+            SELECT CASE WHEN (SELECT true FROM _page twin WHERE twin.content_hash = m.content_hash AND twin.id <> m.id LIMIT 1) THEN (
                 SELECT copy.predecessor_id FROM _candidate copy
                 WHERE copy.content_hash = m.content_hash AND copy.domain_id = m.domain_id
                 ORDER BY copy.depth, copy.url
                 LIMIT 1
-            )
+            ) ELSE m.predecessor_id END
             UNION ALL
             SELECT (SELECT t.predecessor_id FROM _path t WHERE t.id = chain.id) FROM chain WHERE chain.id IS NOT NULL
         )
         SELECT kept.url
         FROM chain
         CROSS JOIN LATERAL (
-            SELECT copy.url
-            FROM _candidate ancestor
-            JOIN _candidate copy USING (content_hash, domain_id)
-            WHERE ancestor.id = chain.id AND ancestor.domain_id = m.domain_id
-            ORDER BY copy.precedence, copy.depth, copy.url
+            SELECT CASE WHEN (SELECT true FROM _page twin WHERE twin.content_hash = a.content_hash AND twin.id <> a.id LIMIT 1) THEN (
+                SELECT copy.url FROM _candidate copy
+                WHERE copy.content_hash = a.content_hash AND copy.domain_id = a.domain_id
+                ORDER BY copy.precedence, copy.depth, copy.url
+                LIMIT 1
+            ) ELSE a.url END AS url
+            FROM _candidate a
+            WHERE a.id = chain.id AND a.domain_id = m.domain_id
             LIMIT 1
         ) kept
         LIMIT 1  -- the chain is produced, and so joined, nearest first
