@@ -38,7 +38,8 @@ REDIRECTS = {
     f"{SITE}folder": (308, f"{SITE}folder/"),
 }
 
-ARTICLE, UNARCHIVED = f"{SITE}News/Café-opens".replace("é", "%C3%A9"), f"{SITE}unarchived"
+SCRIPTED = f"{SITE}scripted"
+ARTICLE, UNARCHIVED = f"{SITE}News/Caf%C3%A9-opens", f"{SITE}unarchived"
 ARTICLE_HTML = """<title>--- "Yes": #1 &lt;b&gt; [a](b) \\</title><html lang="en-US-utf-8">
 <nav><a href="/">Home</a> <a href="/dull">Switch site</a></nav>
 <main><h1>The café opens</h1><p>The wicket by the café is open again, as <a href="../dull">the notice</a> says.</p>
@@ -69,6 +70,7 @@ def site():
         pages[CODED[coding]] = reply(encode(html(f"wicket in {coding}").encode()), headers=headers)
     pages |= {url: redirect(target, status) for url, (status, target) in REDIRECTS.items()}
     pages |= {ARTICLE: reply(ARTICLE_HTML), UNARCHIVED: page("wicket unarchived", "/dull")}
+    pages[SCRIPTED] = reply("<script>location.replace('/old')</script>")
     pages[f"{SITE}to-unarchived"] = redirect(UNARCHIVED)
     return pages | {f"{SITE}astray": redirect("/dull"), f"{SITE}dull": page("dull")}
 
@@ -107,7 +109,8 @@ def test_a_warc_has_decoded_bodies(export):
 
 def test_a_warc_has_each_redirect_that_leads_to_one_of_its_pages(export):
     heads = {url: head for url, (head, _) in records_in(export("x.warc")).items() if url and head["Location"]}
-    assert {url: (int(head.get_statuscode()), head["Location"]) for url, head in heads.items()} == REDIRECTS
+    found = {url: (int(head.get_statuscode()), head["Location"]) for url, head in heads.items()}
+    assert found == REDIRECTS | {SCRIPTED: (302, f"{SITE}old")}
     assert list(records_in(export("x.warc", min_score=9))) == [None]
 
 
