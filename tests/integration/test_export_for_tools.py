@@ -14,6 +14,7 @@ import pyoxigraph
 import pytest
 import yaml
 import zstandard
+from markdown_it import MarkdownIt
 
 from crawler.core.urls import key_of
 from crawler.publish.exports.page_files import file_name
@@ -69,7 +70,10 @@ def site():
         headers = {"Content-Encoding": coding, "Content-MD5": "stale"}
         pages[CODED[coding]] = reply(encode(html(f"wicket in {coding}").encode()), headers=headers)
     pages |= {url: redirect(target, status) for url, (status, target) in REDIRECTS.items()}
-    pages |= {ARTICLE: reply(ARTICLE_HTML), UNARCHIVED: page("wicket unarchived", "/dull")}
+    pages |= {
+        ARTICLE: reply(ARTICLE_HTML),
+        UNARCHIVED: page('A wicket falls as <a href="/dull">the rules</a> say it does.'),
+    }
     pages[SCRIPTED] = reply("<script>location.replace('/old')</script>")
     pages[f"{SITE}to-unarchived"] = redirect(UNARCHIVED)
     return pages | {f"{SITE}astray": redirect("/dull"), f"{SITE}dull": page("dull")}
@@ -246,6 +250,16 @@ def test_markdown_has_a_file_for_each_page_with_its_fields(crawled, export):
     with zipfile.ZipFile(export("x.zip")) as archive:
         assert {name: archive.read(name).decode() for name in archive.namelist()} == files
         assert export("x.md").read_text() == "".join(files[name] + "\n" for name in archive.namelist())
+
+
+def test_markdown_keeps_the_structure_of_the_main_text(export):
+    files, parser = files_in(export("corpus", format="markdown")), MarkdownIt().enable("table")
+    article, unarchived = (parser.render(split(files[file_name(url)])[1]) for url in (ARTICLE, UNARCHIVED))
+    parts = ["<h1>The café opens</h1>", "<h2>Prices</h2>", f'<a href="{SITE}dull">the notice</a>', "<td>9 | 17</td>"]
+    parts += ["<li>Tea is *free* today</li>", "<li>Cake &lt;script&gt; is not</li>"]
+    assert [part for part in parts if part not in article] == []
+    assert "Switch site" not in article
+    assert f'<a href="{SITE}dull">the rules</a>' in unarchived
 
 
 def test_markdown_replaces_only_what_an_export_wrote_to_the_folder(export, tmp_path, monkeypatch, caplog):
