@@ -1,4 +1,4 @@
-"""Dates and authors on real pages, beside trafilatura: python -m benchmarks.metadata
+"""Dates and authors on real pages, beside trafilatura, and languages: python -m benchmarks.metadata
 
 The rules were tuned on the rows of even index. The odd rows are the test. Needs the `benchmark` extra.
 """
@@ -12,6 +12,7 @@ from collections.abc import Callable
 import trafilatura
 
 from benchmarks.common import DATA
+from crawler.core.records import Document
 from crawler.web.extract.documents import read_response
 from crawler.web.fetch.responses import Response
 
@@ -19,9 +20,21 @@ Row = dict[str, str]
 Reader = Callable[[Row], tuple[str, str]]  # the date and the authors, each "" if there is none
 
 
-def ours(row: Row) -> tuple[str, str]:
+def load(corpus: str) -> list[Row]:
+    path = DATA / "corpora" / f"{corpus}.jsonl.xz"
+    if not path.exists():
+        raise SystemExit(f"The corpora are not in {DATA}. Set ONTOCRAWL_TEST_DATA.")
+    with lzma.open(path) as file:
+        return [json.loads(line) for line in file]
+
+
+def document_of(row: Row) -> Document:
     headers = ((b"Content-Type", b"text/html; charset=utf-8"),)
-    metadata = read_response(Response(row["url"], 200, headers, row["html"].encode()))[0].metadata
+    return read_response(Response(row["url"], 200, headers, row["html"].encode()))[0]
+
+
+def ours(row: Row) -> tuple[str, str]:
+    metadata = document_of(row).metadata
     return str(metadata.published or ""), "; ".join(metadata.authors)
 
 
@@ -49,16 +62,16 @@ def measure(rows: list[Row], read: Reader) -> list[str]:
 
 
 def main() -> None:
-    path = DATA / "corpora" / "pages.jsonl.xz"
-    if not path.exists():
-        raise SystemExit(f"The corpora are not in {DATA}. Set ONTOCRAWL_TEST_DATA.")
-    with lzma.open(path) as file:
-        rows = [json.loads(line) for line in file]
+    rows = load("pages")
     print("| Rows | Reader | Dates right | Dates where none | Authors right | Authors where none |")
     print("|---|---|---|---|---|---|")
     for half, chosen in (("Odd (test)", rows[1::2]), ("Even (tuning)", rows[::2])):
         for name, read in (("Ontocrawl", ours), (f"trafilatura {trafilatura.__version__}", theirs)):
             print("|", " | ".join([half, name, *measure(chosen, read)]), "|", flush=True)
+    print("\n| Corpus | Languages detected |\n|---|---|")
+    for corpus in ("news-en", "briefs-en", "questions-en", "news-de", "questions-de"):
+        counts = Counter(document_of(row).language for row in load(corpus))
+        print(f"| {corpus} |", ", ".join(f"{tag}: {count:,}" for tag, count in counts.most_common()), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,8 +9,9 @@ MAX_NAME_LENGTH = 200
 MAX_FIELD_LENGTH = 5_000
 
 _WRITTEN_BY = (
-    r"(?:(?:written|posted|published|submitted|started|created|words|story|text|article|geschrieben|verfasst|écrit"
-    r"|publié|rédigé|escrito|publicado|scritto|geschreven) (?:by|von|par|por|da|door)|by)\b:?"
+    r"(?:(?:(?:this (?:post|article) was )?written|posted|published|submitted|started|created|words|story|text|article"
+    r"|geschrieben|verfasst|écrit|publié|rédigé|escrito|publicado|scritto|geschreven)"
+    r" (?:by|von|par|por|da|door)|by)\b:?"
     r"|(?:authors?|author\(s\)|autor(?:in|en|a|es)?|auteure?s?|autore|автор|作者|著者) ?(?:[:：]|$)"
 )
 # In another language each of these may be a name or a noun: Von Miller, Door Sensor.
@@ -46,7 +47,7 @@ def author_names(fields: Iterable[str], *, one_each: bool = False) -> tuple[str,
             text = text[match.end() :]
         for part in _AFTER_NAME.split(text, 1)[0].split(";"):
             for name in [part] if one_each else _split(part.strip(" ,")):
-                name = name.strip(" ,:*|•·»–—-").replace(" ,", ",")
+                name = name.strip(" ,:*|•·»–—<(-").replace(" ,", ",")
                 if _is_usable(name):
                     names.setdefault(name.casefold(), name)
     return tuple(names.values())[:MAX_AUTHORS]
