@@ -3,29 +3,18 @@
 The rules were tuned on the rows of even index. The odd rows are the test. Needs the `benchmark` extra.
 """
 
-import json
-import lzma
-import re
 from collections import Counter
 from collections.abc import Callable
 
 import trafilatura
 
-from benchmarks.common import DATA
+from benchmarks.common import corpus, word_f1
 from crawler.core.records import Document
 from crawler.web.extract.documents import read_response
 from crawler.web.fetch.responses import Response
 
 Row = dict[str, str]
 Reader = Callable[[Row], tuple[str, str]]  # the date and the authors, each "" if there is none
-
-
-def load(corpus: str) -> list[Row]:
-    path = DATA / "corpora" / f"{corpus}.jsonl.xz"
-    if not path.exists():
-        raise SystemExit(f"The corpora are not in {DATA}. Set ONTOCRAWL_TEST_DATA.")
-    with lzma.open(path) as file:
-        return [json.loads(line) for line in file]
 
 
 def document_of(row: Row) -> Document:
@@ -44,9 +33,7 @@ def theirs(row: Row) -> tuple[str, str]:
 
 
 def is_same_author(found: str, expected: str) -> bool:
-    """Whether the F1 of their words is at least 0.5."""
-    first, second = (Counter(re.findall(r"\w+", text.lower())) for text in (found, expected))
-    return 4 * (first & second).total() >= first.total() + second.total()
+    return word_f1(found, expected) >= 0.5
 
 
 def measure(rows: list[Row], read: Reader) -> list[str]:
@@ -62,16 +49,16 @@ def measure(rows: list[Row], read: Reader) -> list[str]:
 
 
 def main() -> None:
-    rows = load("pages")
+    rows = corpus("pages")
     print("| Rows | Reader | Dates right | Dates where none | Authors right | Authors where none |")
     print("|---|---|---|---|---|---|")
     for half, chosen in (("Odd (test)", rows[1::2]), ("Even (tuning)", rows[::2])):
         for name, read in (("Ontocrawl", ours), (f"trafilatura {trafilatura.__version__}", theirs)):
             print("|", " | ".join([half, name, *measure(chosen, read)]), "|", flush=True)
     print("\n| Corpus | Languages detected |\n|---|---|")
-    for corpus in ("news-en", "briefs-en", "questions-en", "news-de", "questions-de"):
-        counts = Counter(document_of(row).language for row in load(corpus))
-        print(f"| {corpus} |", ", ".join(f"{tag}: {count:,}" for tag, count in counts.most_common()), "|", flush=True)
+    for name in ("news-en", "briefs-en", "questions-en", "news-de", "questions-de"):
+        counts = Counter(document_of(row).language for row in corpus(name))
+        print(f"| {name} |", ", ".join(f"{tag}: {count:,}" for tag, count in counts.most_common()), "|", flush=True)
 
 
 if __name__ == "__main__":
