@@ -13,7 +13,7 @@ from crawler.web.extract.languages import language_tag
 from crawler.web.extract.layout import references
 from crawler.web.extract.limits import within_limits
 from crawler.web.extract.meta_robots import read_robots
-from crawler.web.extract.metadata import read_metadata
+from crawler.web.extract.metadata import merged, read_metadata
 from crawler.web.extract.reveal import shown_layout
 
 _TITLE_PARENTS = BLOCKS.keys() - {"svg"} | {"head", "body"}
@@ -32,7 +32,10 @@ def read_tree(tree: turbohtml.Document, url: str) -> Document:
     base = (head.base and urls.normalise(head.base, url)) or url
     noindex, nofollow, reservations = read_robots(tree)
     metadata = read_metadata(tree, base)
+    may_hide_heading = not tree.select("h1") and tree.select("noscript, noframes, template")
     layout, apart = shown_layout(tree)
+    if may_hide_heading and tree.select("h1"):  # and with it the byline
+        metadata = merged(metadata, read_metadata(tree, base))
     text = "\n".join(layout.lines)
     found = [(target, 0, 0) for target in head.refreshes] + layout.links
     found += [(reference, 0, 0) for reference in _links_without_scripts(tree)]

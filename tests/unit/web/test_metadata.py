@@ -132,6 +132,11 @@ def test_a_byline_with_two_dates_and_two_authors_beats_the_name_of_the_site():
     assert read(head, HEADING + byline)[:3] == (DAY, LATER, ("Ann Lee", "Bo Li"))
 
 
+def test_a_byline_in_noscript():
+    page = f"{TITLE}<body><noscript>{HEADING}<p>By Ann Lee, 4 March 2021</p>{PROSE * 20}</noscript>"
+    assert respond(page).metadata == Metadata(DAY, authors=("Ann Lee",))
+
+
 def test_dates_of_last_resort():
     assert read(body=f"{HEADING}<p>Updated May 16, 2022")[:2] == (LATER, LATER)
     assert read(tags(("article:modified_time", "2022-05-16")))[:2] == (None, LATER)
