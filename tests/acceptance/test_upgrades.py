@@ -7,6 +7,7 @@ If a migration changes on purpose what a view shows, add the view's columns to C
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -109,7 +110,10 @@ def contents(connection, columns_by_name):
     for name, columns in columns_by_name.items():
         kept = [sql.Identifier(each) for each in columns if each not in CHANGED.get(name.removeprefix("own_"), [])]
         query = sql.SQL("SELECT ROW({})::text FROM {}").format(sql.SQL(", ").join(kept), sql.Identifier(name))
-        found[name] = sorted(connection.execute(query).fetchall())
+        rows = [row for (row,) in connection.execute(query)]
+        if name.endswith("site_ranks"):  # the last digits of its sums depend on the order in which the plan meets rows
+            rows = [re.sub(r"\d\.\d{12,}", lambda total: str(round(float(total[0]), 12)), row) for row in rows]
+        found[name] = sorted(rows)
     return found
 
 

@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from tests.support.servers import redirect, reply
+from tests.support.servers import page, redirect, reply
+from tests.support.workbench import Client, serving, words
 
 SITE = "http://site.example.com"
 STORY = "The last wicket fell at dusk, and the crowd went home by the river path, talking of little else all the way."
@@ -118,3 +119,15 @@ def test_reservations_are_recorded_and_a_noarchive_response_is_not_kept(project,
     assert project.column("SELECT message FROM _old_page") == [None]
     assert web.requested().count(f"{SITE}/edited") == 3  # a suspect could not hold its answer
     assert project.api.crawl(refresh=True).revisited == 0
+
+
+def test_inspect_shows_main_text_and_metadata_and_folds_the_rest_away(project, web):
+    head = '<meta name="author" content="Ann Lee"><meta name="description" content="A <b>close</b> finish">'
+    web.pages[f"{SITE}/"] = page("<nav>Fixtures</nav><main>The last wicket fell at dusk.</main>", head=head)
+    project.crawl(SITE)
+    with serving(project) as address:
+        document = Client(address).get("/inspect/page", url=f"{SITE}/")
+    assert words(document, ".reading > p") == "The last wicket fell at dusk."
+    assert words(document, ".reading details:not([open]) p") == "Fixtures"
+    assert "Author Ann Lee" in words(document, "#about")
+    assert not document.css("#about b")

@@ -11,7 +11,7 @@ from crawler.store.frontier.session import StoredPage
 
 _SENTENCE_BYTES = 50
 _NO_WORD = re.compile(r"[\W_]+")
-_FOOTNOTE_MARK = re.compile(r"""(?<=[^\W\d])[.,;:!?)"'”’]{0,3}(?:\[?\d{1,3}\]?,?)++""")
+_MOST_HIDDEN = 300  # letters of the earlier main text that today's reader may leave out, such as a form's labels
 
 
 def has_changed(old: StoredPage, new: Document) -> bool:
@@ -20,7 +20,7 @@ def has_changed(old: StoredPage, new: Document) -> bool:
         return not (old.is_outdated and old.content_hash == content_hash(new))
     is_same_text = old.document.text == new.text
     if old.is_outdated:
-        return not (is_same_text or old.content_hash == content_hash(new) or _reads_alike(old.document, new))
+        return not (is_same_text or old.content_hash == content_hash(new) or _reads_alike(old, new))
     if old.document.main_text != new.main_text:
         return not is_same_text
     links = [(key_of(url), start, end) for url, start, end in new.links]
@@ -43,25 +43,20 @@ def _main_links(document: Document, links: list[tuple[int, int, int]]) -> set[in
     return {target for target, start, end in links if end > start and bisect.bisect(ends, start) not in menus}
 
 
-def _reads_alike(old: Document, new: Document) -> bool:
-    """For two readers, which differ in what they take for boilerplate, where they end lines and in footnote marks."""
+def _reads_alike(stored: StoredPage, new: Document) -> bool:
+    """For two readers, which differ in spaces, in the ends of lines and in what they take for boilerplate or hidden."""
+    old = stored.document
     if _letters(old.text) == _letters(new.text) or _letters(old.main_text) == _letters(new.main_text):
         return True
-    return _holds(old.text, new.main_text) and _holds(new.text, old.main_text)
+    # From a stored response, content_hash has settled it already. So only without one is there room for doubt.
+    most_hidden = 0 if stored.has_response else min(_MOST_HIDDEN, len(old.main_text) // 10)
+    return not _missing(new.main_text, old.text) and _missing(old.main_text, new.text) <= most_hidden
 
 
-def _holds(whole: str, part: str) -> bool:
-    missing = set(part.split("\n")).difference(lines := whole.split("\n"))
-    for squeeze in (_letters, _letters_without_marks):
-        if missing:
-            known = {"", *map(squeeze, lines)}
-            missing = {line for line in missing if squeeze(line) not in known}
-    return not missing
+def _missing(part: str, whole: str) -> int:
+    """The number of letters in those lines of the part that the whole lacks."""
+    return sum(map(len, set(map(_letters, part.split("\n"))).difference(map(_letters, whole.split("\n")))))
 
 
-def _letters(line: str) -> str:
-    return _NO_WORD.sub("", line)
-
-
-def _letters_without_marks(line: str) -> str:
-    return _letters(_FOOTNOTE_MARK.sub("", line))
+def _letters(text: str) -> str:
+    return _NO_WORD.sub("", text)

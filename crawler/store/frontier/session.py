@@ -42,6 +42,7 @@ class StoredPage(NamedTuple):
     content_hash: str
     is_relevant: bool
     is_outdated: bool  # an earlier release read it
+    has_response: bool
 
 
 @contextlib.asynccontextmanager
@@ -100,9 +101,11 @@ class Session:
 
     async def stored_page(self, url: str) -> StoredPage | None:
         for row in await self._read(_SQL["stored_page"], [key_of(url)]):
-            is_relevant, is_outdated, content_hash, link_ids, spans, *columns = row
+            is_relevant, is_outdated, has_response, content_hash, link_ids, spans, *columns = row
             links = [(link_ids[place], start, end) for place, start, end in struct.iter_unpack("<3I", spans)]
-            return StoredPage(stored_pages.as_document(columns), links, content_hash.hex, is_relevant, is_outdated)
+            return StoredPage(
+                stored_pages.as_document(columns), links, content_hash.hex, is_relevant, is_outdated, has_response
+            )
         return None
 
     async def held_answer(self, url: str) -> tuple[Response, int] | None:

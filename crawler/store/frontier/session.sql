@@ -92,7 +92,8 @@ LIMIT %s;
 SELECT FROM _page WHERE id = %s;
 
 -- name: stored_page
-SELECT EXISTS (SELECT FROM _relevant r WHERE r.id = p.id), p.outdated_hash IS NOT NULL, p.content_hash, c.link_ids, c.link_spans,
+SELECT EXISTS (SELECT FROM _relevant r WHERE r.id = p.id), p.outdated_hash IS NOT NULL,
+    EXISTS (SELECT FROM _response r WHERE r.id = p.id), p.content_hash, c.link_ids, c.link_spans,
     p.title, c.text, c.boilerplate, p.language, p.reservations, c.authors,
     c.published, c.modified, c.description, c.site_name, c.canonical_url
 FROM _page p JOIN _content c USING (id)

@@ -46,6 +46,10 @@ WITH page AS MATERIALIZED (
 DELETE FROM _response WHERE id IN (TABLE page);
 
 -- name: outdate_log
--- If other copies are kept now. Writing this row also outdates the stored analyses.
-UPDATE _crawl SET is_logged = false
-WHERE (SELECT sum(id) FROM _member) IS DISTINCT FROM (SELECT sum(id) FROM _logged_member);
+-- If other copies are kept now.
+WITH outdated AS (
+    UPDATE _crawl SET is_logged = false
+    WHERE (SELECT sum(id) FROM _member) IS DISTINCT FROM (SELECT sum(id) FROM _logged_member)
+    RETURNING true
+)
+UPDATE _analysis SET stamp = '' WHERE EXISTS (TABLE outdated);
