@@ -43,7 +43,7 @@ def places(tree: turbohtml.Document, titles: Iterable[str]) -> Iterator[tuple[li
     marked = tree.select("[class*=author], [itemprop]")[:_NODES_AFTER]
     heading, words, is_own = _heading(tree, titles)
     outer = [heading, *itertools.islice(heading.ancestors, _DEEPEST)] if heading else []
-    is_hinted = marked or tree.select("time, article")
+    is_hinted = marked or tree.select("time") or tree.select("article")  # single tags are looked up in an index
     if not is_hinted and not _may_hold_byline(_following(tree, outer), _preceding(outer) if is_own else []):
         return
     own = set(outer if is_own else ())
@@ -64,7 +64,7 @@ def places(tree: turbohtml.Document, titles: Iterable[str]) -> Iterator[tuple[li
 def _may_hold_byline(after: Iterable[Node], before: Iterable[Node]) -> bool:
     """A quick look at the bare text, which spares most pages the walk over its elements."""
     texts = [""]
-    for nodes, most in ((after, _PIECES_AFTER), (before, _PIECES_BEFORE)):
+    for nodes, most in ((after, _PIECES_AFTER // 2), (before, _PIECES_BEFORE // 2)):
         texts += itertools.islice(itertools.chain.from_iterable(map(_stripped_strings, nodes)), most)
     short = "\n".join([text for text in texts if len(text) <= LONGEST_BYLINE])
     return bool(has_year(short) or "was written by" in short or _BY_ANYWHERE.search(short))

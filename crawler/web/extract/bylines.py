@@ -1,5 +1,6 @@
 """The dates and authors that a page shows its reader."""
 
+import functools
 import itertools
 import re
 from collections.abc import Iterable
@@ -89,7 +90,12 @@ def last_change(text: str, language: str | None) -> date | None:
     """From a closing line such as "Last modified: 3 May 2004"."""
     end = text[-_CLOSING_TEXT:].lower()
     match = _LAST_CHANGE.search(end) if ("last " in end or not (language or "en").startswith("en")) else None
-    found = find_dates(" ".join(end[match.end() :].split()), language) if match else []
+    return _date_at_start(end[match.end() : match.end() + 70], language) if match else None
+
+
+@functools.lru_cache(maxsize=1_000)  # a site's pages often end alike
+def _date_at_start(text: str, language: str | None) -> date | None:
+    found = find_dates(" ".join(text.split()), language)
     return found[0].day if found and found[0].start < 20 else None
 
 

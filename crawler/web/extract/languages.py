@@ -104,7 +104,7 @@ def _is_plainly(code: str, sample: str) -> bool:
         return _share(_WORD.findall(sample.lower()), code) >= 0.6
     if not sample.isascii() and _OTHER_SCRIPT.search(sample):
         return False
-    words = (_ASCII_WORD if sample.isascii() else _WORD).findall(sample.lower())
+    words = _ASCII_WORD.findall(sample.lower())
     return _share(words, code) >= (0.7 if _ENGLISH_PROSE.isdisjoint(words) else 0.45)
 
 

@@ -23,12 +23,12 @@ class Robots(NamedTuple):
 
 def read_robots(tree: turbohtml.Document) -> Robots:
     values, mining = [], set()
-    for tag in tree.select("meta[name*=robots i], meta[name*=ontocrawl i], meta[name*=tdm-reservation i]"):
-        name, content = (tag.attr("name") or "").strip().lower(), tag.attr("content") or ""
+    for tag in tree.select("meta[name]"):
+        name = (tag.attr("name") or "").strip().lower()
         if name in _OUR_NAMES:
-            values.append(content)
+            values.append(tag.attr("content") or "")
         elif name == TDM_RESERVATION:
-            mining.add(content.strip())
+            mining.add((tag.attr("content") or "").strip())
     robots = robots_directives(values)
     if mining & {"0", "1"}:
         return robots._replace(reservations=robots.reservations | {TDM_RESERVATION if "1" in mining else _TDM_WAIVED})
