@@ -72,7 +72,7 @@ def compiled(cases: dict[str, Case]) -> Topics:
 
 
 def report(results: list[Result]) -> None:
-    rows = [(each.f1(each.domain.rel_lmt), max(map(each.f1, each.limits_worth_trying()))) for each in results]
+    rows = [(each.f1(each.domain.rel_lmt), each.best_f1()) for each in results]
     print(f"\n{'':20}{'default limit':>15}{'best limit':>12}{'terms':>8}{'found':>8}{'labelled':>10}")
     for each, (default, best) in zip(results, rows, strict=True):
         found = sum(rel_val > each.domain.rel_lmt for rel_val in each.rel_vals)

@@ -3,9 +3,10 @@
 import json
 import statistics
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from benchmarks.common import DATA, load_test_web
 from crawler.core.records import Domain, Scoring, Tables, Term
@@ -34,6 +35,9 @@ class Result:
     def limits_worth_trying(self) -> list[float]:
         return sorted(self.rel_vals, reverse=True)[: 3 * sum(self.labels)]
 
+    def best_f1(self) -> float:
+        return max(map(self.f1, {0.0, *self.limits_worth_trying()}))
+
 
 def four_topics() -> Topics:
     folder = DATA / "testweb" / "topics"
@@ -61,14 +65,18 @@ def measure(topics: Topics, scorings: Sequence[Scoring] = ("balanced",)) -> list
         for scoring in scorings
         for name, (_, tables) in topics.items()
     ]
+    return score_pages(domains, [topics[domain.name][0] for domain in domains], load_test_web().schools())
+
+
+def score_pages(domains: list[Domain], subjects: list[list[str]], pages: Iterable[dict[str, Any]]) -> list[Result]:
+    """`subjects` has, for each domain, the prefixes of the labels that are on topic."""
     scorer = Scorer(domains)
     results = [Result(domain, [], []) for domain in domains]
-    for page in load_test_web().schools():
+    for page in pages:
         scores = scorer.score(read_html(page["html"], page["url"]), page["url"])
-        for result, rel_val in zip(results, scores.rel_vals, strict=True):
-            prefixes = tuple(topics[result.domain.name][0])
+        for result, prefixes, rel_val in zip(results, subjects, scores.rel_vals, strict=True):
             result.rel_vals.append(rel_val)
-            result.labels.append(any(subject.startswith(prefixes) for subject in page["subjects"]))
+            result.labels.append(any(subject.startswith(tuple(prefixes)) for subject in page["subjects"]))
     return results
 
 
@@ -77,7 +85,7 @@ def report(topics: Topics) -> None:
     results, classic = both[: len(topics)], both[len(topics) :]
     one_limit = max(classic[0].limits_worth_trying(), key=lambda limit: sum(each.f1(limit) for each in classic))
     rows = [
-        (each.f1(each.domain.rel_lmt), max(map(each.f1, each.limits_worth_trying())), peer.f1(one_limit))
+        (each.f1(each.domain.rel_lmt), each.best_f1(), peer.f1(one_limit))
         for each, peer in zip(results, classic, strict=True)
     ]
     print(f"\n{'':14}{'default limit':>15}{'best limit':>15}{'classic, one limit':>20}")
