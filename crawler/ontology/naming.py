@@ -10,6 +10,7 @@ from rdflib.term import Node
 from crawler.core.errors import InputError, suggestion
 from crawler.ontology import labels
 from crawler.ontology.properties import Properties
+from crawler.text.languages import tags_in
 
 _LITERAL_FORM = URIRef("http://www.w3.org/2008/05/skos-xl#literalForm")
 
@@ -19,12 +20,13 @@ class Namer:
         self._graph, self._properties = graph, properties
         every_label = [label for node in nodes for label in self.literals(node, properties.labels)]
         self._main = _main_language(Counter(_language(label.language) for label in every_label))
-        self._tag = language.strip().lower().replace("_", "-")
-        self.language = _language(self._tag) or self._main
-        if self.language != self._main:
+        self._tags = tags_in(language)
+        self.languages = list(dict.fromkeys(map(_language, self._tags))) or [self._main]  # in order of preference
+        self.language = " or ".join(self.languages)
+        if self._main not in self.languages:
             synonyms = [label for node in nodes for label in self.literals(node, properties.synonyms)]
             known = {_language(label.language) or self._main for label in every_label + synonyms} | {self._main}
-            if self.language not in known:
+            if known.isdisjoint(self.languages):
                 raise InputError(f"{path}: no label has the language '{language}'. {suggestion(language, known)}")
         self._style = labels.style_of([str(label) for label in self._in_language(every_label)])
 
@@ -42,14 +44,15 @@ class Namer:
         return result
 
     def texts(self, node: Node, properties: Iterable[Node]) -> list[str]:
-        """Those in the language; the very tag that was asked for comes before its regional variants."""
+        """Language by language; the very tag that was asked for comes before its regional variants."""
         found = self._in_language(self.literals(node, properties))
-        if self._tag:
-            found.sort(key=lambda value: (value.language or "").lower() != self._tag)
+        if self._tags:
+            found.sort(key=lambda value: (value.language or "").lower() not in self._tags)
+            found.sort(key=lambda value: self.languages.index(_language(value.language) or self._main))
         return list(map(str, found))
 
     def _in_language(self, values: Iterable[Literal]) -> list[Literal]:
-        return [value for value in values if (_language(value.language) or self._main) == self.language]
+        return [value for value in values if (_language(value.language) or self._main) in self.languages]
 
     def names(self, node: Node) -> list[str]:
         """The preferred name, then the synonyms."""
@@ -57,7 +60,7 @@ class Namer:
         written = self.texts(node, properties.labels)
         lists = self.texts(node, properties.synonyms)
         others = [name for each in lists for part in labels.listed(each) for name in labels.names(part)]
-        if not written and self.language != self._main and not others:
+        if not written and self._main not in self.languages and not others:
             found = self.literals(node, properties.labels)
             if not any(label.language for label in found):  # a name that is the same in every language
                 written = list(map(str, found))
@@ -65,7 +68,7 @@ class Namer:
         if not preferred:
             last_resort = self.texts(node, properties.last_resort_labels)
             preferred = [name for each in last_resort for name in labels.names(each)]
-        if not preferred and self.language == self._main and (from_iri := labels.from_iri(str(node))):
+        if not preferred and self._main in self.languages and (from_iri := labels.from_iri(str(node))):
             preferred = [from_iri]
         return list(dict.fromkeys(preferred + others))
 

@@ -1,0 +1,25 @@
+"""The languages of a domain, as its settings name them."""
+
+import re
+from collections.abc import Iterable
+
+from crawler.core.errors import InputError
+
+ENGLISH = "en"
+
+_TAG = re.compile(r"[a-z]{2,3}(?:[-_][a-z0-9]{1,8})*", re.IGNORECASE)
+
+
+def tags_in(setting: str) -> list[str]:
+    """The tags of "de" or "de-CH, fr", in lower case."""
+    tags = setting.replace(",", " ").split()
+    for tag in tags:
+        if not _TAG.fullmatch(tag):
+            raise InputError(f"{tag!r} is not a language tag. Write one like 'de' or 'pt-BR'.")
+    return list(dict.fromkeys(tag.lower().replace("_", "-") for tag in tags))
+
+
+def codes_of(tags: Iterable[str]) -> tuple[str, ...]:
+    """The languages as tables keep them: sorted and without regions. English alone, the default, gives none."""
+    codes = tuple(sorted({tag.partition("-")[0] for tag in tags}))
+    return () if codes == (ENGLISH,) else codes
