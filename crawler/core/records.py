@@ -87,6 +87,7 @@ class Tables:
     synonyms: tuple[Synonym, ...] = ()
     hierarchy: tuple[Broader, ...] = field(default=(), compare=False)  # no score depends on it
     is_partial: bool = field(default=False, compare=False)  # compiled without one of the ontology's imports
+    languages: tuple[str, ...] = ()  # by whose rules the terms are matched, as `codes_of` gives them; none: English
 
 
 @dataclass(frozen=True, slots=True)

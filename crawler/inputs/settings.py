@@ -14,6 +14,7 @@ from crawler.core import urls
 from crawler.core.errors import InputError, suggestion
 from crawler.core.records import Scoring
 from crawler.inputs.files import read_text
+from crawler.text.languages import tags_in
 from crawler.text.printable import is_printable
 
 FILE_NAME = "ontocrawl.toml"
@@ -47,6 +48,18 @@ def _one_line(text: str) -> str:
     if not is_printable(text):
         raise ValueError("it must be one line of printable text. In a path, write / for \\")
     return text
+
+
+def _languages(value: object) -> str:
+    tags = value if isinstance(value, list) else [value]
+    if not all(isinstance(tag, str) for tag in tags):
+        raise ValueError('it must be a tag such as "de", or a list such as ["de", "fr"]')
+    setting = ", ".join(tags)
+    try:
+        tags_in(setting)
+    except InputError as error:
+        raise ValueError(str(error)) from None
+    return setting
 
 
 def _schema_name(name: str) -> str:
@@ -156,7 +169,7 @@ class DatabaseSettings(_Section):
 class DomainSettings(_Section):
     ontology: _FilePath = ""
     subtree: Annotated[list[str], _AsList] = []
-    language: str = ""
+    language: Annotated[str, BeforeValidator(_languages)] = ""  # a list is joined by commas, as --language takes it
     reasoning: bool = False
     weights: _FilePath = ""
     syntable: _FilePath = ""

@@ -10,6 +10,7 @@ from crawler.inputs.files import project_path
 from crawler.inputs.settings import DomainSettings, Settings
 from crawler.inputs.tables import TermFinder
 from crawler.scoring import balanced
+from crawler.text.languages import codes_of, tags_in
 
 _CLASSIC_FORMULA = 1
 
@@ -35,6 +36,7 @@ def _read_tables(folder: Path, wanted: DomainSettings, warn: Warn) -> Tables:
             raise InputError(f"{path}: no such table. Run 'ontocrawl compile' to write it, or correct the path.")
     synonyms: tuple[Synonym, ...] = ()
     hierarchy: tuple[Broader, ...] = ()
+    languages = codes_of(tags_in(wanted.language))
     if wanted.weights:
         terms = tables.read_weights(weights, warn)
     else:
@@ -45,7 +47,7 @@ def _read_tables(folder: Path, wanted: DomainSettings, warn: Warn) -> Tables:
         terms, synonyms, hierarchy = compiled.terms, compiled.synonyms, compiled.hierarchy
     if wanted.syntable:
         synonyms = _read_syntable(syntable, terms, warn)
-    return Tables(tuple(sorted(terms)), tuple(sorted(set(synonyms))), hierarchy)
+    return Tables(tuple(sorted(terms)), tuple(sorted(set(synonyms))), hierarchy, languages=languages)
 
 
 def _read_syntable(path: Path, terms: tuple[Term, ...], warn: Warn) -> tuple[Synonym, ...]:

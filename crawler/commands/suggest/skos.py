@@ -17,6 +17,7 @@ from crawler.inputs.tables import TermFinder
 from crawler.ontology.compiler import compile_tables
 from crawler.ontology.concepts import Reader
 from crawler.ontology.imports import Loader
+from crawler.text.languages import tags_in
 
 _OURS = Namespace("urn:ontocrawl:")
 _XML_SUFFIXES = (".rdf", ".xml", ".owl")
@@ -58,7 +59,8 @@ def _graph(domain: Domain, hierarchy: Iterable[tuple[str, str]], language: str) 
     def label(text: str) -> Literal:
         return Literal(text, lang=tag if re.fullmatch(r"[A-Za-z]+(-[A-Za-z\d]+)*", tag) else None)
 
-    tag, terms, find = language.strip().replace("_", "-"), domain.tables.terms, TermFinder(domain.tables.terms)
+    tag = "" if len(tags_in(language)) > 1 else language.strip().replace("_", "-")  # tables do not say which is whose
+    terms, find = domain.tables.terms, TermFinder(domain.tables.terms)
     scheme = _OURS[f"domain:{quote(domain.name, safe='')}"]
     nodes = [URIRef(f"{scheme}:{quote(term.term, safe='')}") for term in terms]
     graph = Graph()

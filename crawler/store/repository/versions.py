@@ -41,12 +41,15 @@ def domains_in_force(connection: Connection) -> list[Domain]:
 
 def domains_of(connection: Connection, version: int | None) -> list[Domain]:
     domains = []
-    for row in connection.execute(_SQL["domains_of"], [version]):
-        name, scoring, formula, rel_lmt, extensions, terms, weights, reasons, owners, synonyms, narrower, broader = row
+    for name, scoring, formula, rel_lmt, extensions, languages, *rows in connection.execute(
+        _SQL["domains_of"], [version]
+    ):
+        terms, weights, reasons, owners, synonyms, narrower, broader = rows
         tables = Tables(
             tuple(map(Term, terms, weights, reasons)),
             tuple(sorted(map(Synonym, owners, synonyms))),
             tuple(sorted(map(Broader, narrower, broader))),
+            languages=tuple(languages),
         )
         domains.append(Domain(name, tables, scoring, formula, rel_lmt, tuple(extensions)))
     return domains
@@ -60,9 +63,11 @@ def put_in_force(connection: Connection, domains: Sequence[Domain]) -> None:
     """Call in a transaction that also rescores any stored pages."""
     version = new_version(connection)
     cursor = connection.cursor()
-    with cursor.copy("COPY _domain (version, id, name, scoring, formula, rel_lmt, extensions) FROM STDIN") as copy:
+    columns = "version, id, name, scoring, formula, rel_lmt, extensions, languages"
+    with cursor.copy(f"COPY _domain ({columns}) FROM STDIN") as copy:
         for place, each in enumerate(domains):
-            copy.write_row((version, place, each.name, each.scoring, each.formula, each.rel_lmt, list(each.extensions)))
+            lists = list(each.extensions), list(each.tables.languages)
+            copy.write_row((version, place, each.name, each.scoring, each.formula, each.rel_lmt, *lists))
     with cursor.copy("COPY _term (version, id, domain_id, term, weight, reason) FROM STDIN") as copy:
         terms = [(place, *term) for place, each in enumerate(domains) for term in each.tables.terms]
         for term_id, term in enumerate(terms):

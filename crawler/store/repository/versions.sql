@@ -1,5 +1,5 @@
 -- name: domains_of
-SELECT d.name, d.scoring, d.formula, d.rel_lmt, d.extensions, t.terms, t.weights, t.reasons,
+SELECT d.name, d.scoring, d.formula, d.rel_lmt, d.extensions, d.languages, t.terms, t.weights, t.reasons,
     coalesce(s.terms, '{}'), coalesce(s.synonyms, '{}'), coalesce(b.terms, '{}'), coalesce(b.broader_terms, '{}')
 FROM _domain d, LATERAL (
     SELECT array_agg(term ORDER BY id) AS terms, array_agg(weight ORDER BY id) AS weights,
