@@ -1,4 +1,4 @@
-"""Functional, Manchester and OBO syntax as RDF/XML, by py-horned-owl.
+"""Functional and Manchester syntax as RDF/XML, by py-horned-owl.
 
 It is native code that can panic or overflow its stack, so it runs in a process of its own.
 """
@@ -8,7 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urljoin
 
 from crawler.core.errors import InputError
 from crawler.ontology.graphs import BASE, STANDARD_PREFIXES, invalid
@@ -23,7 +22,6 @@ class Syntax(NamedTuple):
 
 FUNCTIONAL = Syntax("OWL functional syntax", "ofn")
 MANCHESTER = Syntax("Manchester syntax", "omn")
-OBO = Syntax("OBO format", "obo")
 OWL_XML = Syntax("OWL/XML", "owx")
 
 _CONVERTER = """
@@ -35,20 +33,11 @@ except ValueError as error:
     sys.exit(ascii(error))
 """
 _PREFIXES = {"": f"{BASE}#", **STANDARD_PREFIXES}
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-
-_OBO_LIBRARY = "http://purl.obolibrary.org/obo/"
-_OBO_TAGS = re.compile(
-    r"\[|(?:format-version|ontology|idspace|id|name|is_a|instance_of|is_obsolete|replaced_by|relationship"
-    r"|intersection_of|union_of|equivalent_to|is_transitive|inverse_of):|property_value:\s*\S*[wW]eight\s"
-)
-_OBO_QUOTED = re.compile(
-    r'(?:(exact|narrow|broad|related)_)?(synonym|def):\s*("(?:[^"\\]|\\.)*")\s*(EXACT|NARROW|BROAD)?'
-)
+_NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
 
 
-def to_rdf_xml(text: str, syntax: Syntax, path: Path) -> str:
-    text = _plain_obo(text) if syntax == OBO else text if syntax == OWL_XML else _with_prefixes(text, syntax)
+def to_rdf_xml(text: str, syntax: Syntax, path: Path) -> bytes:
+    text = text if syntax == OWL_XML else _with_prefixes(text, syntax)
     data = text.encode(errors="replace")
     try:
         done = subprocess.run(
@@ -57,7 +46,7 @@ def to_rdf_xml(text: str, syntax: Syntax, path: Path) -> str:
     except subprocess.TimeoutExpired:
         raise InputError(f"{path}: reading this {syntax.name} took too long. Save it as RDF/XML or Turtle.") from None
     if done.returncode == 0:
-        return _NOT_IN_XML.sub(" ", done.stdout.decode())
+        return _NOT_IN_XML.sub(b" ", done.stdout)
     complaint = done.stderr.decode(errors="replace")
     if "ModuleNotFoundError" in complaint:
         raise InputError(f"{path}: {syntax.name} needs py-horned-owl. Run 'pip install py-horned-owl'.")
@@ -68,15 +57,6 @@ def to_rdf_xml(text: str, syntax: Syntax, path: Path) -> str:
     raise invalid(path, syntax.name, "it is garbled or nested too deeply")
 
 
-def obo_imports(text: str, base: str) -> list[str]:
-    """An OBO file imports by address, by file name or by an ontology's short name."""
-    names = re.findall(r"^import:[ \t]*(\S+)", text.partition("\n[")[0], re.MULTILINE)
-    return [
-        name if "://" in name else f"{_OBO_LIBRARY}{name}.owl" if name.isalnum() else urljoin(base, name)
-        for name in names
-    ]
-
-
 def _with_prefixes(text: str, syntax: Syntax) -> str:
     """Editors take the standard prefixes as given. They join the first line, so that line numbers hold."""
     declared = set(re.findall(r"\bPrefix\s*[(:]\s*([\w.-]*):", text))
@@ -84,19 +64,3 @@ def _with_prefixes(text: str, syntax: Syntax) -> str:
     text = re.sub(r"\bOntology\s*[(:](?=\s*Import\b)", rf"\g<0> <{BASE}> ", text, count=1)
     form = "Prefix({}:=<{}>) " if syntax == FUNCTIONAL else "Prefix: {}: <{}> "
     return "".join(form.format(name, iri) for name, iri in _PREFIXES.items() if name not in declared) + text
-
-
-def _plain_obo(text: str) -> str:
-    """Real files break the grammar in cross-references, dates and remarks, so lines of no use here are blanked."""
-    lines = []
-    for line in map(str.strip, text.split("\n")):
-        if quoted := _OBO_QUOTED.match(line):
-            old_scope, tag, value, scope = quoted.groups()
-            scope = "" if tag == "def" else f" {scope or (old_scope or 'related').upper()}"
-            lines.append(f"{tag}: {value}{scope} []")
-        elif line.startswith("comment:"):  # it stands in for a missing definition
-            remark = re.sub(r'[{}!"\\]', " ", line.removeprefix("comment:")).strip()
-            lines.append(f"comment: {remark}" if remark else "")
-        else:
-            lines.append(line if _OBO_TAGS.match(line) or not re.match(r"[\w-]+:|[!#]", line) else "")
-    return "\n".join(lines) + "\n"

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from rdflib import OWL, RDF, Graph
-
 from crawler.core import urls
 from crawler.core.errors import InputError
 from crawler.core.messages import Warn
 from crawler.inputs import files
 from crawler.ontology import locations
-from crawler.ontology.graphs import BASE, BASE_FOLDER, new_graph
+from crawler.ontology.graphs import BASE, BASE_FOLDER, OWL, RDF, Graph
 from crawler.ontology.syntax import read_graph
 from crawler.web.fetch.proxies import Proxies
 from crawler.web.fetch.responses import Response
@@ -53,9 +51,11 @@ class Loader:
         documents = [(own, main)]
         seen: set[str] = set()
         for graph, source in documents:
-            names = [*graph.subjects(RDF.type, OWL.Ontology), *graph.objects(None, OWL.versionIRI)]
-            seen.update(str(name).rstrip("/#") for name in names)
-            for address in sorted(map(str, graph.objects(None, OWL.imports))):
+            names = [*graph.subjects(RDF.type, OWL.Ontology), *(name for _, name in graph.pairs(OWL.versionIRI))]
+            seen.update(name.rstrip("/#") for name in names)
+            imports = [value for _, value in graph.pairs(OWL.imports)]
+            imports += [value.text for values in graph.literals.get(OWL.imports, {}).values() for value in values]
+            for address in sorted(imports):
                 if address.rstrip("/#") not in seen:
                     seen.add(address.rstrip("/#"))
                     documents += self._import(address, source)
@@ -63,9 +63,9 @@ class Loader:
                 raise InputError(f"{self.path}: this ontology has over {MAX_IMPORTS} imports. Compile a part of it.")
         if len(documents) == 1:
             return own, own
-        everything = new_graph()
+        everything = Graph()
         for graph, _ in documents:
-            everything += graph
+            everything.update(graph)
         return own, everything
 
     def _graph(self, data: bytes, source: _Source) -> Graph:

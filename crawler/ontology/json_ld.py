@@ -1,16 +1,14 @@
 """JSON-LD as a graph. Contexts are put in place here, because rdflib would download them."""
 
-import json
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
-from rdflib import DCTERMS, OWL, RDFS, SKOS, Graph
-
 from crawler.core.errors import InputError
-from crawler.ontology.graphs import STANDARD_PREFIXES, invalid, new_graph
+from crawler.ontology.graphs import OWL, RDFS, SKOS, STANDARD_PREFIXES, Graph, invalid, language_tag
+from crawler.ontology.rdf import from_rdflib, rdflib_graph
 
 # From a context's address, and that of the document that names it, to its JSON; None if it cannot be had.
 FindContext = Callable[[str, str], Any]
@@ -21,34 +19,34 @@ _NAME_KEYS = ("prefLabel", "altLabel", "hiddenLabel", "label", "name", "definiti
 
 # What published contexts nearly always say. Other keys fall into SKOS, which keeps their nested concepts.
 _USUAL_CONTEXT = {
-    "@vocab": str(SKOS),
+    "@vocab": SKOS.iri,
     **{"id": "@id", "uri": "@id", "type": "@type", "graph": "@graph"},
-    **{"skos": str(SKOS), "dct": str(DCTERMS), **STANDARD_PREFIXES},
-    **{"label": str(RDFS.label), "Class": str(OWL.Class), "Ontology": str(OWL.Ontology)},
-    **{"NamedIndividual": str(OWL.NamedIndividual), "subClassOf": {"@id": str(RDFS.subClassOf), "@type": "@id"}},
+    **{"skos": SKOS.iri, "dct": "http://purl.org/dc/terms/", **STANDARD_PREFIXES},
+    **{"label": RDFS.label, "Class": OWL.Class, "Ontology": OWL.Ontology},
+    **{"NamedIndividual": OWL.NamedIndividual, "subClassOf": {"@id": RDFS.subClassOf, "@type": "@id"}},
     **{key: {"@type": "@id"} for key in ("broader", "narrower", "member", "inScheme", "topConceptOf", "hasTopConcept")},
 }
 
 
-def read_json_ld(text: str, path: Path, base: str, find_context: FindContext) -> Graph:
+def read_json_ld(document: Any, path: Path, base: str, find_context: FindContext) -> Graph:
     from rdflib.plugins.parsers.jsonld import to_rdf
 
-    graph = new_graph()
+    contexts = _Contexts(path, find_context)
     try:
-        contexts = _Contexts(path, find_context)
-        document = contexts.inlined(json.loads(text, strict=False), base)
+        document = contexts.inlined(document, base)
         if contexts.are_guessed:
             document = _without_language_maps(document)
-        to_rdf(document, graph, base, version=1.1)
-    except json.JSONDecodeError as error:
-        raise invalid(path, "JSON", error.msg.removesuffix(" at").lower(), error.lineno) from None
+        with rdflib_graph() as read:
+            to_rdf(document, read, base, version=1.1)
+            graph = from_rdflib(read)
     except InputError:
         raise
     except Exception:  # rdflib meets a wrong shape with TypeError, AttributeError and more
         raise invalid(path, "JSON-LD", "a keyword has the wrong kind of value, or it is nested too deeply") from None
-    if not graph and '"@context"' not in text:
+    if not graph and not contexts.are_given:
         raise InputError(
-            f"{path}: this JSON has no @context, so it is not JSON-LD. Use the ontology's OWL or OBO file."
+            f"{path}: this JSON has no @context and no graphs, so it is neither JSON-LD nor OBO Graphs. "
+            "Use the ontology's OWL or OBO file."
         )
     return graph
 
@@ -57,20 +55,24 @@ class _Contexts:
     def __init__(self, path: Path, find: FindContext) -> None:
         self._path, self._find = path, find
         self._known: dict[str, list[Any]] = {}
-        self.are_guessed = False
+        self.are_given = self.are_guessed = False
 
     def inlined(self, value: Any, base: str) -> Any:
         if isinstance(value, list):
             return [self.inlined(each, base) for each in value]
         if not isinstance(value, dict):
             return value
-        return {
+        result = {
             key: self._context(each, base) if key == "@context" else self.inlined(each, base)
             for key, each in value.items()
             if key != "@import"
         }
+        if isinstance(result.get("@language"), str):
+            result["@language"] = language_tag(result["@language"]) or None
+        return result
 
     def _context(self, value: Any, base: str) -> list[Any]:
+        self.are_given = True
         if isinstance(value, list):
             return [part for each in value for part in self._context(each, base)]
         if isinstance(value, str):
@@ -98,7 +100,7 @@ def _without_language_maps(value: Any, key: str = "") -> Any:
         return value
     if key in _NAME_KEYS and all(map(_LANGUAGE_TAG.fullmatch, value)):
         return [
-            {"@value": text, "@language": tag}
+            {"@value": text, "@language": language_tag(tag) or None}
             for tag, texts in value.items()
             for text in (texts if isinstance(texts, list) else [texts])
         ]

@@ -1,88 +1,175 @@
-"""The names of an ontology's concepts in one language."""
+"""The names of an ontology's concepts in a domain's languages."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rdflib import Graph, Literal, URIRef
-from rdflib.term import Node
-
 from crawler.core.errors import InputError, suggestion
 from crawler.ontology import labels
+from crawler.ontology.graphs import ANY_LANGUAGE, SKOS_XL, Graph, Literal, Node
 from crawler.ontology.properties import Properties
+from crawler.text.frequencies import everyday_words
 from crawler.text.languages import tags_in
 
-_LITERAL_FORM = URIRef("http://www.w3.org/2008/05/skos-xl#literalForm")
+_SAMPLE = 2000  # names, from which a language is told
+_UNTAGGED = ("", ANY_LANGUAGE)
 
 
 class Namer:
+    """`languages` are the codes of those that are read. A concept's preferred name is in the first that has one."""
+
     def __init__(self, graph: Graph, properties: Properties, nodes: Sequence[Node], language: str, path: Path) -> None:
         self._graph, self._properties = graph, properties
-        every_label = [label for node in nodes for label in self.literals(node, properties.labels)]
-        self._main = _main_language(Counter(_language(label.language) for label in every_label))
+        self._labels = {node: self.literals(node, properties.labels) for node in nodes}
+        every_label = [label for found in self._labels.values() for label in found]
+        counts = Counter(_code(label.language) for label in every_label)
+        main = _main_language(counts)
+        self._iri_language = "en" if main == "en" or self._are_iris_english(nodes, main) else main
         self._tags = tags_in(language)
-        self.languages = list(dict.fromkeys(map(_language, self._tags))) or [self._main]  # in order of preference
+        self.languages = tuple(dict.fromkeys(map(_code, self._tags or [self._iri_language, main])))
         self.language = " or ".join(self.languages)
-        if self._main not in self.languages:
-            synonyms = [label for node in nodes for label in self.literals(node, properties.synonyms)]
-            known = {_language(label.language) or self._main for label in every_label + synonyms} | {self._main}
-            if known.isdisjoint(self.languages):
-                raise InputError(f"{path}: no label has the language '{language}'. {suggestion(language, known)}")
-        self._style = labels.style_of([str(label) for label in self._in_language(every_label)])
+        if main not in self.languages and self._iri_language not in self.languages:
+            if 2 * (counts[""] + counts[ANY_LANGUAGE]) < counts.total():
+                self._check_known(nodes, {*counts, main}, language, path)
+            elif not any(map(counts.get, self.languages)):  # the ontology does not say what language it is in
+                main = self._iri_language = self.languages[0]
+        self._reads_iris = main in self.languages or self._iri_language in self.languages
+        self._untagged = self._likeliest([label.text for label in every_label if not label.language])
+        # Beside a label with a tag, one without is in the ontology's own language.
+        self._reads_all_untagged = main in self.languages and (main == "en" or counts[""] < counts[main])
+        self._ranks: dict[str, tuple[int, int] | None] = {}
+        self._styles = {
+            code: labels.style_of([each.text for each in every_label if self._language_of(each) == code])
+            for code in self.languages
+        }
+
+    def _check_known(self, nodes: Sequence[Node], known: set[str], language: str, path: Path) -> None:
+        synonyms = (name for node in nodes for name in self.literals(node, self._properties.synonyms))
+        if known.isdisjoint(self.languages) and not any(_code(name.language) in self.languages for name in synonyms):
+            hint = suggestion(language, known - set(_UNTAGGED))
+            raise InputError(f"{path}: no label has the language '{language}'. {hint}")
+
+    def _are_iris_english(self, nodes: Sequence[Node], main: str) -> bool:
+        """Authors who name classes in English often label them in their own language alone."""
+        english, native = everyday_words("en"), everyday_words(main)
+
+        def is_english(node: Node) -> bool:
+            name = (labels.from_iri(node) or "").lower()
+            words = [word for word in name.split() if len(word) > 2 and word.isalpha()]
+            known = sum(english.get(word, -1) >= native.get(word, 0) for word in words)
+            is_label = any(label.text.lower().replace(" ", "") == name.replace(" ", "") for label in self._labels[node])
+            return 2 * known >= len(words) > 0 and not is_label
+
+        sample = _sample(nodes)
+        # One word before every number, as in concept_12, is no name.
+        names = {re.sub(r"[\W\d_]", "", labels.local_name(node)) for node in sample if is_english(node)}
+        return 5 * len(names) >= 2 * len(sample)
+
+    def _likeliest(self, texts: Sequence[str]) -> str:
+        """Of the languages that are read, the one in which most words of these texts are commonest."""
+        if len(self.languages) == 1 or not texts:
+            return self.languages[0]
+        lists = {code: everyday_words(code) for code in self.languages}
+        words = {word for text in _sample(texts) for word in text.lower().split()}
+        votes = Counter(
+            max(lists, key=lambda code: lists[code].get(word, 0))
+            for word in words
+            if any(word in each for each in lists.values())
+        )
+        return max(self.languages, key=votes.__getitem__)
 
     def literals(self, node: Node, properties: Iterable[Node]) -> list[Literal]:
         """Property by property; within one, in an order that does not depend on the file's."""
-        result = []
+        graph, result = self._graph, []
         for each in properties:
-            found = [
-                form
-                for value in self._graph.objects(node, each)
-                for form in ([value] if isinstance(value, Literal) else self._graph.objects(value, _LITERAL_FORM))
-                if isinstance(form, Literal)
-            ]
-            result += sorted(found, key=lambda value: (not value.language, (value.language or "").lower(), str(value)))
+            found = graph.values(node, each)
+            if each in graph.links:
+                forms = (graph.values(label, SKOS_XL.literalForm) for label in graph.targets(node, each))
+                found = [*found, *(form for some in forms for form in some)]
+            result += sorted(found) if len(found) > 1 else found
         return result
 
-    def texts(self, node: Node, properties: Iterable[Node]) -> list[str]:
-        """Language by language; the very tag that was asked for comes before its regional variants."""
-        found = self._in_language(self.literals(node, properties))
-        if self._tags:
-            found.sort(key=lambda value: (value.language or "").lower() not in self._tags)
-            found.sort(key=lambda value: self.languages.index(_language(value.language) or self._main))
-        return list(map(str, found))
+    def labelled_with(self, pattern: re.Pattern[str]) -> set[Node]:
+        return {node for node, found in self._labels.items() for label in found if pattern.search(label.text)}
 
-    def _in_language(self, values: Iterable[Literal]) -> list[Literal]:
-        return [value for value in values if (_language(value.language) or self._main) in self.languages]
+    def texts(self, node: Node, properties: Iterable[Node]) -> list[str]:
+        """Those in the languages, the best first."""
+        return [value.text for value in self._wanted(self.literals(node, properties), with_untagged=True)]
+
+    def _wanted(self, values: list[Literal], *, with_untagged: bool) -> list[Literal]:
+        found = [value for value in values if self._rank(value) and (with_untagged or value.language)]
+        return sorted(found, key=lambda value: self._ranks[value.language] or ()) if len(found) > 1 else found
+
+    def _rank(self, value: Literal) -> tuple[int, int] | None:
+        """By language; then the very tag that was asked for, its regional variants, and no tag."""
+        if (tag := value.language) not in self._ranks:
+            code = self._language_of(value)
+            place = len(self.languages) if tag == ANY_LANGUAGE else self.languages.index(code) if code else None
+            self._ranks[tag] = None if place is None else (place, 2 if not tag else 0 if tag in self._tags else 1)
+        return self._ranks[tag]
+
+    def _language_of(self, value: Literal) -> str:
+        """Empty if it is not read."""
+        if value.language in _UNTAGGED:
+            return self.languages[0] if value.language else self._untagged
+        return code if (code := _code(value.language)) in self.languages else ""
 
     def names(self, node: Node) -> list[str]:
         """The preferred name, then the synonyms."""
+        return list(self.languages_by_name(node))
+
+    def languages_by_name(self, node: Node) -> dict[str, str]:
+        """The preferred name, then the synonyms, each with the code of its language."""
         properties = self._properties
-        written = self.texts(node, properties.labels)
-        lists = self.texts(node, properties.synonyms)
-        others = [name for each in lists for part in labels.listed(each) for name in labels.names(part)]
-        if not written and self._main not in self.languages and not others:
-            found = self.literals(node, properties.labels)
-            if not any(label.language for label in found):  # a name that is the same in every language
-                written = list(map(str, found))
-        preferred = [name for label in written for name in labels.names(label, self._style)]
-        if not preferred:
-            last_resort = self.texts(node, properties.last_resort_labels)
-            preferred = [name for each in last_resort for name in labels.names(each)]
-        if not preferred and self._main in self.languages and (from_iri := labels.from_iri(str(node))):
-            preferred = [from_iri]
-        return list(dict.fromkeys(preferred + others))
+        every_label = self._labels.get(node) or self.literals(node, properties.labels)
+        with_untagged = self._reads_all_untagged or not self._is_translated(every_label)
+        found: dict[str, str] = {}
+        for label in self._wanted(every_label, with_untagged=with_untagged):
+            code = self._language_of(label)
+            for name in labels.names(label.text, self._styles[code]):
+                found.setdefault(name, code)
+        if not found:
+            for label in self._wanted(self.literals(node, properties.last_resort_labels), with_untagged=True):
+                found |= dict.fromkeys(labels.names(label.text), self._language_of(label))
+        code = self._iri_language if self._iri_language in self.languages else self.languages[0]
+        is_lacking = not found or (len(self.languages) > 1 and code == "en" and code not in found.values())
+        if self._reads_iris and is_lacking and (from_iri := labels.from_iri(node)) and self._adds(from_iri, found):
+            found = {from_iri: code} | found if code == self.languages[0] else found | {from_iri: code}
+        with_untagged &= bool(found) or self._reads_iris
+        for synonym in self._wanted(self.literals(node, properties.synonyms), with_untagged=with_untagged):
+            for part in labels.listed(synonym.text):
+                for name in labels.names(part):
+                    found.setdefault(name, self._language_of(synonym))
+        return found
+
+    def _adds(self, from_iri: str, names: Iterable[str]) -> bool:
+        """Beside labels, an IRI counts only if it is another name, and not a code such as c12."""
+        spelled = {name.lower() for name in names}
+        return not spelled or (from_iri.lower() not in spelled and not re.search(r"\d", from_iri))
+
+    def _is_translated(self, found: list[Literal]) -> bool:
+        """True for a concept whose untagged label stands beside one in each language that is read."""
+        codes = {_code(label.language) for label in found}
+        return "" in codes and codes.issuperset(self.languages)
 
     def labels_in_any_language(self, node: Node) -> list[str]:
         properties = [*self._properties.labels, *self._properties.last_resort_labels]
-        return [*self.texts(node, properties), *map(str, self.literals(node, properties))]
+        return [*self.texts(node, properties), *(label.text for label in self.literals(node, properties))]
 
 
 def _main_language(labels_by_language: Counter[str]) -> str:
     """English, unless another language has over four times as many labels."""
     english = labels_by_language["en"] + labels_by_language[""]
-    commonest = max(sorted(labels_by_language), key=labels_by_language.__getitem__, default="en")
+    commonest = max(
+        sorted(labels_by_language.keys() - {ANY_LANGUAGE}), key=labels_by_language.__getitem__, default="en"
+    )
     return commonest if labels_by_language[commonest] > 4 * english else "en"
 
 
-def _language(tag: str | None) -> str:
-    return (tag or "").lower().partition("-")[0]
+def _code(tag: str) -> str:
+    return tag.partition("-")[0]
+
+
+def _sample(items: Sequence[str]) -> Sequence[str]:
+    return items[:: len(items) // _SAMPLE + 1]

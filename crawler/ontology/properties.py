@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from rdflib import OWL, RDF, RDFS, Graph
-from rdflib.term import Node
-
+from crawler.ontology.graphs import OWL, RDF, RDFS, Graph, Node
 from crawler.ontology.labels import local_name
 
 # Names are compared in lower case, without spaces, punctuation or a leading "has".
@@ -21,8 +19,8 @@ class Properties:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self.used = set(graph.predicates(unique=True))
-        declared = {*graph.objects(None, OWL.onProperty), *graph.objects(None, RDFS.subPropertyOf)}
+        self.used = {*graph.links, *graph.literals}
+        declared = {each for naming in (OWL.onProperty, RDFS.subPropertyOf) for _, each in graph.pairs(naming)}
         self._names = {each: self._names_of(each) for each in self.used | declared}
         self.broad_synonyms = self._called(r"broad(?:er)?synonyms?")
         self.synonyms = [each for each in self._called(_SYNONYM) if each not in self.broad_synonyms]
@@ -33,7 +31,7 @@ class Properties:
         self.definitions = self._called(r"definition|iao0000115|description|comment|scopenote")
         # A data property called weight is a mass.
         weights = self._called(r"(?:term|crawl|relevance)?weight")
-        self.weights = [each for each in weights if (each, RDF.type, OWL.DatatypeProperty) not in graph]
+        self.weights = [each for each in weights if OWL.DatatypeProperty not in graph.targets(each, RDF.type)]
         self.obsolete = self._called(r"(?:is)?(?:deprecated|obsolete|retired)")
         self.replaced = self._called(r"(?:is|term)?(?:replaced|superseded)by|iao0100001")
         self.status = self._called(r"(?:term|concept|curation)?status")
@@ -43,7 +41,7 @@ class Properties:
         self.members = self._called(r"member|topconcept")
 
     def _names_of(self, node: Node) -> list[str]:
-        names = [local_name(str(node)), *map(str, self._graph.objects(node, RDFS.label))]
+        names = [local_name(node), *(label.text for label in self._graph.values(node, RDFS.label))]
         return [re.sub(r"[\W_]", "", name).lower().removeprefix("has") for name in names]
 
     def _called(self, pattern: str) -> list[Node]:
@@ -51,5 +49,9 @@ class Properties:
         return self._with_descendants(node for node, names in self._names.items() if any(map(matches, names)))
 
     def _with_descendants(self, tops: Iterable[Node]) -> list[Node]:
-        found = {each for top in tops for each in self._graph.transitive_subjects(RDFS.subPropertyOf, top) if each}
-        return sorted(found, key=str)
+        found = list(dict.fromkeys(tops))
+        seen = set(found)
+        for each in found:
+            found += (new := set(self._graph.subjects(RDFS.subPropertyOf, each)) - seen)
+            seen |= new
+        return sorted(found)

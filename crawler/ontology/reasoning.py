@@ -7,16 +7,14 @@ import subprocess
 from pathlib import Path
 from urllib.parse import quote
 
-from rdflib import OWL, RDF, RDFS, XSD, BNode, Graph, Literal, URIRef
-from rdflib.term import Node
-
 from crawler.core.errors import InputError
 from crawler.core.messages import Warn
 from crawler.core.temporary import temporary_folder
+from crawler.ontology.graphs import OWL, RDF, RDFS, XSD, Graph, Literal, Node, is_named
 
 MAX_SECONDS = 600
 _RESULT = re.compile(r"^(SubClassOf|Type|EquivalentClasses)\( <(.*)> \)\s*$", re.MULTILINE)
-_FACET = re.compile(rf"{XSD}\w+|{OWL}\w*[cC]ardinality")
+_FACET = re.compile(rf"{XSD.iri}\w+|{OWL.iri}\w*[cC]ardinality")
 _WITHOUT = "or compile without reasoning"
 
 
@@ -24,29 +22,29 @@ def add_inferences(graph: Graph, path: Path, warn: Warn) -> None:
     nodes: dict[str, Node] = {}
     output = _run_hermit(_logic(graph, nodes), path)
     for relation, listed in _RESULT.findall(output):
-        first, *others = members = [nodes.get(iri, URIRef(iri)) for iri in re.split(r">\s+<", listed)]
+        first, *others = members = [nodes.get(iri, iri) for iri in re.split(r">\s+<", listed)]
         if relation != "EquivalentClasses":
-            graph.add((first, RDF.type if relation == "Type" else RDFS.subClassOf, others[0]))
+            graph.link(first, RDF.type if relation == "Type" else RDFS.subClassOf, others[0])
         elif OWL.Nothing in members:
-            empty = sorted(str(each) for each in members if each != OWL.Nothing)
+            empty = sorted(each for each in members if each != OWL.Nothing)
             warn(f"{path}: the axioms leave no possible member for {len(empty)} of the classes, such as {empty[0]}.")
         else:
             for other in others:
-                graph.add((first, OWL.equivalentClass, other))
+                graph.link(first, OWL.equivalentClass, other)
 
 
 def _logic(graph: Graph, nodes: dict[str, Node]) -> str:
     """N-Triples without annotations, and without imports, which HermiT would download. Fills `nodes` by IRI."""
     blanks: dict[Node, str] = {}
 
-    def written(node: Node) -> str:
-        if isinstance(node, BNode):
-            return blanks.setdefault(node, f"_:genid{len(blanks)}")
+    def written(node: Node | Literal) -> str:
         if isinstance(node, Literal):
-            text = re.sub(r'["\\\n\r]', lambda found: f"\\u{ord(found[0]):04X}", str(node))
+            text = re.sub(r'["\\\n\r]', lambda found: f"\\u{ord(found[0]):04X}", node.text)
             kind = f"^^{written(node.datatype)}" if node.datatype else f"@{node.language}" if node.language else ""
             return f'"{text}"{kind}'
-        iri = quote(str(node), safe="%/:#?&=@+,;~!$'()*", errors="replace")
+        if not is_named(node):
+            return blanks.setdefault(node, f"_:genid{len(blanks)}")
+        iri = quote(node, safe="%/:#?&=@+,;~!$'()*", errors="replace")
         nodes[iri] = node
         return f"<{iri}>"
 
@@ -54,10 +52,10 @@ def _logic(graph: Graph, nodes: dict[str, Node]) -> str:
     lines = []
     for triple in graph:
         _, predicate, value = triple
-        is_logical = predicate in logical or _FACET.fullmatch(str(predicate))
+        is_logical = predicate in logical or _FACET.fullmatch(predicate)
         if predicate != OWL.imports and (is_logical or not isinstance(value, Literal)):
             lines.append(" ".join(map(written, triple)) + " .\n")
-    return "".join(lines)
+    return "".join(dict.fromkeys(lines))
 
 
 def _run_hermit(triples: str, path: Path) -> str:

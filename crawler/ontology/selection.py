@@ -5,14 +5,12 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rdflib import RDFS, Graph, URIRef
-from rdflib.term import Node
-
 from crawler.core.errors import InputError
 from crawler.core.records import Broader
 from crawler.inputs.tables import term_key
 from crawler.ontology import labels
 from crawler.ontology.concepts import Concept, Dropped, Reader, concept_nodes, property_nodes
+from crawler.ontology.graphs import RDFS, Graph, Node, is_named
 from crawler.ontology.properties import Properties
 
 PROPERTY = "a property"
@@ -43,7 +41,7 @@ class Selection(NamedTuple):
 
 
 def select(reader: Reader, own: Graph, subtree: Sequence[str]) -> Selection:
-    below = _children(reader)
+    below = _children(reader) if subtree or own is not reader.graph else {}
     tops = _tops(reader, below, subtree) if subtree else []
     if tops:
         inside = _with_descendants(tops, below)
@@ -76,7 +74,7 @@ def _children(reader: Reader) -> dict[Node, list[Node]]:
     seen = set(nodes)
     for node in nodes:
         above = reader.wholes(node)
-        if isinstance(node, URIRef):
+        if is_named(node):
             above |= reader.parents(node) | reader.equivalents(node)
         for parent in above:
             below.setdefault(parent, []).append(node)
@@ -96,7 +94,7 @@ def _with_descendants(tops: Iterable[Node], below: dict[Node, list[Node]]) -> se
 
 
 def _tops(reader: Reader, below: dict[Node, list[Node]], subtree: Sequence[str]) -> list[Node]:
-    nodes = sorted({*reader.nodes, *(node for node in below if isinstance(node, URIRef))}, key=str)
+    nodes = sorted({*reader.nodes, *(node for node in below if is_named(node))}, key=str)
     names = {node: reader.namer.names(node) for node in nodes}
     tops: list[Node] = []
     for wanted in map(str.strip, subtree):
@@ -131,11 +129,11 @@ def _nearest(wanted: str, known: list[str]) -> str:
     return f"Did you mean '{spelled[nearest[0]]}'?" if nearest else ""
 
 
-def _borrowed(reader: Reader, own: Graph, below: dict[Node, list[Node]]) -> dict[URIRef, str]:
+def _borrowed(reader: Reader, own: Graph, below: dict[Node, list[Node]]) -> dict[Node, str]:
     """The concepts that the ontology builds on, but that are not its subject."""
     stated = reader.nodes if own is reader.graph else concept_nodes(own, Properties(own))
     general = {node for node in reader.nodes if _GENERAL.match(node)}
-    labelled = [node for node in stated if (node, RDFS.label, None) in own]
+    labelled = [node for node in stated if own.values(node, RDFS.label)]
     if len(general) == len(reader.nodes) or 10 * len(general.intersection(labelled)) > 9 * len(labelled) > 0:
         general = set()  # the upper ontology itself is being compiled
     unwanted = dict.fromkeys(general, "from an upper ontology or a general vocabulary")
@@ -143,13 +141,11 @@ def _borrowed(reader: Reader, own: Graph, below: dict[Node, list[Node]]) -> dict
         return unwanted
 
     # Editors declare again each imported class that a file refers to, so a declaration does not make it the file's.
-    def is_described_elsewhere(node: Node) -> bool:
-        return any(triple not in own for triple in reader.graph.triples((node, None, None)))
-
-    native = [node for node in stated if node not in general and not is_described_elsewhere(node)]
+    described_elsewhere = reader.graph.described_beyond(own)
+    native = [node for node in stated if node not in general and node not in described_elsewhere]
     families = set(map(_family, native))
     core = [node for node in reader.nodes if _family(node) in families and node not in general]
-    kept = _with_descendants(core, below) | set(own.all_nodes())
+    kept = _with_descendants(core, below) | own.nodes()
     foreign = [node for node in reader.nodes if node not in kept and node not in general]
     if len(core) >= _WRAPPER and len(foreign) > _SMALL_IMPORTS:
         unwanted |= dict.fromkeys(foreign, "imported but not used")
