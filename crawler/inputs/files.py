@@ -23,11 +23,12 @@ _IN_WORKBOOKS = ("weight table", "syntable", "seed list")
 _OFFICE_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_bytes(path: Path, kind: str) -> bytes:
+def read_bytes(path: Path, kind: str, limit: int | None = None) -> bytes:
     """`kind` says what the file is for, such as "weight table", in messages."""
+    limit = limit or MAX_FILE_BYTES
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: this {kind} is over the limit of {MAX_FILE_BYTES >> 20} MiB. Split it.")
+        if path.stat().st_size > limit:
+            raise InputError(f"{path}: this {kind} is over the limit of {limit >> 20} MiB. Split it.")
         return path.read_bytes()
     except FileNotFoundError:
         raise InputError(f"{path}: no such {kind}. Create it or correct the path.") from None

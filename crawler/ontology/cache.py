@@ -1,46 +1,90 @@
-"""What a project keeps of its ontologies, since a large one takes minutes to read."""
+"""What a project keeps of its ontologies and large tables, since they are slow to read. It is data, and never code."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from crawler.core.errors import InputError
 from crawler.inputs.files import write_whole
 from crawler.inputs.settings import DomainSettings
+from crawler.ontology.dependencies import Dependency
 
 Row = TypeVar("Row", bound=Sequence[str])
 
+_COMPILING_PACKAGES = ("core", "text", "inputs", "ontology", "scoring")
+
+
+class CacheFile:
+    """Two lines of JSON: what the content was made from, and the content."""
+
+    def __init__(self, folder: Path, name: str, settings: object) -> None:
+        self._folder, self._settings = folder, json.dumps(settings)
+        self._path = folder / ".compiled" / f"{name}-{_digest(self._settings.encode())[:16]}.json"
+
+    def read(self, *, even_stale: bool = False) -> tuple[Any, bool]:
+        """The content, or None; and whether making it again would give the same."""
+        try:
+            with self._path.open("rb") as file:
+                head = json.loads(file.readline())
+                is_fresh = (head["program"], head["settings"]) == (_program(), self._settings) and all(
+                    Dependency(self._folder / path, state, address, self._folder / near).holds()
+                    for path, state, address, near in head["dependencies"]
+                )
+                if (is_fresh or even_stale) and _digest(content := file.read()) == head["digest"]:
+                    return json.loads(content), is_fresh
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            pass
+        return None, False
+
+    def write(self, content: object, dependencies: Iterable[Dependency]) -> None:
+        body = json.dumps(content, separators=(",", ":")).encode()
+        listed = [
+            (self._stored(path), state, address, self._stored(near) if address else "")
+            for path, state, address, near in dict.fromkeys(dependencies)
+        ]
+        head = {"program": _program(), "settings": self._settings, "dependencies": listed, "digest": _digest(body)}
+        with contextlib.suppress(InputError):  # a project that cannot be written to is only slower
+            write_whole(self._path, b"\n".join([json.dumps(head).encode(), body]))
+
+    def _stored(self, path: Path) -> str:
+        """Relative where the settings are, so that a copy of the project goes by its own files. Links stay links."""
+        return str(path.relative_to(self._folder) if path.is_relative_to(self._folder) else path.absolute())
+
 
 class Cache(Generic[Row]):
-    """Rows of text from a domain's ontology, with a digest of each file that they were read from."""
+    """Rows of text from a domain's ontology."""
 
     def __init__(self, folder: Path, domain: DomainSettings, name: str, make_row: Callable[..., Row]) -> None:
-        source = json.dumps([domain.ontology, domain.subtree, domain.language, domain.reasoning])
-        self._folder, self._make_row = folder.resolve(), make_row
-        self._path = folder / ".compiled" / f"{name}-{hashlib.sha256(source.encode()).hexdigest()[:16]}.json"
+        self._file = CacheFile(folder, name, [domain.ontology, domain.subtree, domain.language, domain.reasoning])
+        self._make_row = make_row
 
     def read(self) -> tuple[Sequence[Row], bool]:
-        """The rows, and whether the files are as they were."""
+        """The rows, and whether reading the ontology again would give the same."""
+        rows, is_fresh = self._file.read(even_stale=True)
         try:
-            kept = json.loads(self._path.read_bytes())
-            is_fresh = all(_digest(self._folder / name) == digest for name, digest in kept["files"].items())
-            return tuple(self._make_row(*map(str, row)) for row in kept["rows"]), is_fresh
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return tuple(self._make_row(*map(str, row)) for row in rows), is_fresh
+        except TypeError:
             return (), False
 
-    def write(self, rows: Sequence[Row], files: Iterable[Path]) -> None:
-        digests = {os.path.relpath(path, self._folder): _digest(path) for path in sorted(files)}
-        with contextlib.suppress(InputError):  # a project that cannot be written to is only slower
-            write_whole(self._path, json.dumps({"files": digests, "rows": rows}).encode())
+    def write(self, rows: Sequence[Row], dependencies: Iterable[Dependency]) -> None:
+        self._file.write(rows, dependencies)
 
 
-def _digest(path: Path) -> str | None:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None
+@functools.cache
+def _program() -> str:
+    """Changes with the compiler's code, even between releases, and with the version of any installed library."""
+    root = Path(__file__).parent.parent
+    code = [path.read_bytes() for package in _COMPILING_PACKAGES for path in sorted((root / package).rglob("*.py"))]
+    folders = [Path(each) for each in sys.path if each.endswith("-packages") and os.access(each, os.R_OK)]
+    libraries = sorted(path.name for folder in folders for path in folder.glob("*.dist-info"))
+    return _digest(b"\0".join([*code, json.dumps([sys.version, libraries]).encode()]))
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

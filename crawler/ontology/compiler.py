@@ -9,6 +9,7 @@ from pathlib import Path
 
 from crawler.core.messages import Warn
 from crawler.core.records import Tables
+from crawler.core.steps import step
 from crawler.ontology.concepts import Dropped, Reader
 from crawler.ontology.hierarchy import HierarchyCache, among
 from crawler.ontology.imports import Loader
@@ -61,7 +62,8 @@ def compile_with_dropped(
     hierarchy = selection.hierarchy()
     if cache:
         cache.write(hierarchy, loader.opened)
-    tables, dropped = tabulate(selection, path)
+    with step(f"{path}: step 3 of 3, weighing {len(selection.concepts):,} concepts"):
+        tables, dropped = tabulate(selection, path)
     tables = replace(tables, hierarchy=among(tables.terms, hierarchy), is_partial=loader.is_partial)
     return tables, sorted(set(dropped), key=lambda each: (each.reason, each.label.casefold(), each))
 
@@ -70,7 +72,10 @@ def compile_with_dropped(
 def read_selection(path: Path, warn: Warn, options: Options) -> tuple[Selection, Loader]:
     """Quicker than compiling, since nothing is weighed. The loader knows which files were read."""
     loader = Loader(path, warn, options.download, options.proxy, whole=options.reasoning)
-    own, everything = loader.load()
+    with step(f"{path}: step 1 of 3, reading the file"):
+        own, everything = loader.load()
     if options.reasoning:
-        add_inferences(everything, path, warn)
-    return select(Reader(everything, path, options.language), own, options.subtree), loader
+        with step(f"{path}: reasoning"):
+            add_inferences(everything, path, warn)
+    with step(f"{path}: step 2 of 3, finding the concepts and their names"):
+        return select(Reader(everything, path, options.language), own, options.subtree), loader

@@ -10,9 +10,9 @@ from crawler.core import urls
 from crawler.core.errors import InputError
 from crawler.core.messages import Warn
 from crawler.inputs import files
-from crawler.ontology import locations
-from crawler.ontology.graphs import BASE, BASE_FOLDER, OWL, RDF, Graph
-from crawler.ontology.syntax import read_graph
+from crawler.ontology import archives, dependencies, locations
+from crawler.ontology.bundles import Bundle, names_of, read_bundle
+from crawler.ontology.graphs import BASE, BASE_FOLDER, Graph
 from crawler.web.fetch.proxies import Proxies
 from crawler.web.fetch.responses import Response
 
@@ -45,46 +45,50 @@ class Loader:
     def load(self) -> tuple[Graph, Graph]:
         """The file's own graph, and one that holds its imports too."""
         main = _Source(self.path, None)
-        self.opened = {self.path.resolve()}
+        self.opened: list[dependencies.Dependency] = []  # the files read, and the searches for them
+        self._paths = {self.path.resolve()}
         self._named_hosts: set[str | None] = set()  # by local files
-        own = self._graph(files.read_bytes(self.path, "ontology"), main)
-        documents = [(own, main)]
+        first = self._bundle(self._read(self.path), main)
+        documents = [(first, main)]
         seen: set[str] = set()
-        for graph, source in documents:
-            names = [*graph.subjects(RDF.type, OWL.Ontology), *(name for _, name in graph.pairs(OWL.versionIRI))]
-            seen.update(name.rstrip("/#") for name in names)
-            imports = [value for _, value in graph.pairs(OWL.imports)]
-            imports += [value.text for values in graph.literals.get(OWL.imports, {}).values() for value in values]
-            for address in sorted(imports):
+        for bundle, source in documents:
+            seen.update(*map(names_of, bundle.graphs))
+            for address in bundle.imports:
                 if address.rstrip("/#") not in seen:
                     seen.add(address.rstrip("/#"))
                     documents += self._import(address, source)
             if len(documents) > MAX_IMPORTS:
                 raise InputError(f"{self.path}: this ontology has over {MAX_IMPORTS} imports. Compile a part of it.")
-        if len(documents) == 1:
+        own, graphs = first.graphs[0], [graph for bundle, _ in documents for graph in bundle.graphs]
+        if len(graphs) == 1:
             return own, own
         everything = Graph()
-        for graph, _ in documents:
-            everything.update(graph)
+        while graphs:
+            everything.update(graphs.pop())
         return own, everything
 
-    def _graph(self, data: bytes, source: _Source) -> Graph:
+    def _read(self, path: Path, kind: str = "ontology") -> bytes:
+        data = files.read_bytes(path, kind, archives.MAX_BYTES)
+        self.opened.append(dependencies.of_bytes(path, data))
+        return data
+
+    def _bundle(self, data: bytes, source: _Source) -> Bundle:
         def find_context(address: str, named_by: str) -> Any:
             is_direct = named_by == BASE or named_by.startswith(BASE_FOLDER)
             return self._context(address, source if is_direct else source._replace(url=named_by))
 
-        return read_graph(data, source.path, find_context, base=source.url or BASE, whole=self.whole)
+        return read_bundle(data, source.path, find_context, base=source.url or BASE, whole=self.whole)
 
-    def _import(self, address: str, named_by: _Source) -> list[tuple[Graph, _Source]]:
+    def _import(self, address: str, named_by: _Source) -> list[tuple[Bundle, _Source]]:
         try:
             for source in self._local(address, named_by):
                 if source.path.resolve() == named_by.path.resolve():
                     continue  # its namesake elsewhere is meant
-                if source.path.resolve() in self.opened:
+                if source.path.resolve() in self._paths:
                     return []
-                self.opened.add(source.path.resolve())
-                return [(self._graph(files.read_bytes(source.path, "ontology"), source), source)]
-            return [self._download(address, named_by, _ACCEPT_ONTOLOGY, self._graph)]
+                self._paths.add(source.path.resolve())
+                return [(self._bundle(self._read(source.path), source), source)]
+            return [self._download(address, named_by, _ACCEPT_ONTOLOGY, self._bundle)]
         except DownloadError as error:
             self.is_partial = True
             self.warn(
@@ -96,8 +100,9 @@ class Loader:
     def _context(self, address: str, named_by: _Source) -> Any:
         try:
             for source in self._local(address, named_by):
-                if source.path.resolve() not in self.opened and source.path.suffix not in (".owl", ".ttl", ".rdf"):
-                    return _parse_context(files.read_text(source.path, "JSON-LD context"), source)
+                if source.path.resolve() not in self._paths and source.path.suffix not in (".owl", ".ttl", ".rdf"):
+                    kind = "JSON-LD context"
+                    return _parse_context(files.decode_saved(self._read(source.path, kind), source.path, kind), source)
             return self._download(address, named_by, _ACCEPT_CONTEXT, _parse_context)[0]
         except DownloadError as error:
             self.is_partial = True
@@ -117,7 +122,9 @@ class Loader:
         elif not address.startswith(("http://", "https://")):
             return []  # a remote file has no say over local paths
         copy = locations.saved_copy(address, self.path.parent)
-        found = locations.candidates(address, self.path.parent, named_by.path.parent)
+        place = (address, self.path.parent, named_by.path.parent)
+        found = list(locations.candidates(*place))
+        self.opened.append(dependencies.of_search(*place, found))
         return [_Source(path, address if path == copy else None) for path in found]
 
     def _download(

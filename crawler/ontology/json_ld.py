@@ -62,13 +62,13 @@ class _Contexts:
             return [self.inlined(each, base) for each in value]
         if not isinstance(value, dict):
             return value
-        result = {
+        result: dict[str, Any] = {
             key: self._context(each, base) if key == "@context" else self.inlined(each, base)
             for key, each in value.items()
             if key != "@import"
         }
-        if isinstance(result.get("@language"), str):
-            result["@language"] = language_tag(result["@language"]) or None
+        if isinstance(tag := result.get("@language"), str):
+            result["@language"] = language_tag(tag) or None
         return result
 
     def _context(self, value: Any, base: str) -> list[Any]:

@@ -12,10 +12,10 @@ from xml.etree import ElementTree
 
 from crawler.core.errors import InputError
 from crawler.inputs.files import detect_encoding, read_bytes
+from crawler.ontology.archives import ENDINGS, PACKED_ENDINGS, head_of
 from crawler.ontology.graphs import BASE_FOLDER
 
 CATALOG = "catalog-v001.xml"
-_ENDINGS = (".owl", ".ttl", ".rdf", ".owx", ".ofn", ".omn", ".obo", ".nt", ".n3", ".jsonld", ".xml")
 _HEAD_BYTES = 20_000
 _OWN_IRI = re.compile(
     r"""(?:Ontology\s+rdf:about=|ontologyIRI=)["']([^"']+)|Ontology\s*[(:]\s*<([^>]+)>"""
@@ -31,7 +31,8 @@ def saved_copy(address: str, folder: Path) -> Path:
 
 def candidates(address: str, folder: Path, near: Path) -> Iterator[Path]:
     """Existing files, the surest first. `folder` holds the ontology, and `near` the file that names the address."""
-    return filter(os.path.isfile, _guesses(address, folder, near))  # Path.is_file fails on long names
+    paths = (f"{path}{ending}" for path in _guesses(address, folder, near) for ending in ("", *PACKED_ENDINGS))
+    return map(Path, filter(os.path.isfile, paths))  # Path.is_file fails on long names
 
 
 def _guesses(address: str, folder: Path, near: Path) -> Iterator[Path]:
@@ -49,19 +50,20 @@ def _guesses(address: str, folder: Path, near: Path) -> Iterator[Path]:
     yield saved_copy(address, folder)
     folders += [each / "imports" for each in folders]
     name = re.split(r"[/\\:]", place.rstrip("/"))[-1]
-    named = [each / (name + ending) for each in folders for ending in ("", *_ENDINGS)] if name else []
+    named = [each / (name + ending) for each in folders for ending in ("", *ENDINGS)] if name else []
+    if name.endswith(PACKED_ENDINGS):  # the curator may have unpacked it
+        named += [each / name.rpartition(".")[0] for each in folders]
+    elif name.endswith(ENDINGS):
+        named += [each / f"{name.rpartition('.')[0]}.zip" for each in folders]
     yield from (path for path in named if path.name == name)
     for each in filter(os.path.isdir, folders):
-        files = sorted(path for path in each.glob("*") if path.suffix in _ENDINGS)
+        files = sorted(path for path in each.glob("*") if path.suffix in ENDINGS + PACKED_ENDINGS)
         yield from (path for path in files if _own_iri(path) == address.rstrip("/#"))
     yield from named
 
 
 def _own_iri(path: Path) -> str | None:
-    if not path.is_file() or not os.access(path, os.R_OK):
-        return None
-    with path.open("rb") as file:
-        return _declared_iri(file.read(_HEAD_BYTES))
+    return _declared_iri(head_of(path, _HEAD_BYTES)) if path.is_file() else None
 
 
 @functools.lru_cache(maxsize=500)  # each import searches the same files, and detecting an encoding is slow

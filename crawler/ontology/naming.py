@@ -81,7 +81,7 @@ class Namer:
 
     def literals(self, node: Node, properties: Iterable[Node]) -> list[Literal]:
         """Property by property; within one, in an order that does not depend on the file's."""
-        graph, result = self._graph, []
+        graph, result = self._graph, list[Literal]()
         for each in properties:
             found = graph.values(node, each)
             if each in graph.links:

@@ -60,7 +60,7 @@ def _as_utf8(data: bytes, path: Path) -> bytes:
     try:
         for start in range(0, len(data), 1 << 20):
             decoder.decode(data[start : start + (1 << 20)], final=start + (1 << 20) >= len(data))
-        is_utf8 = b"\0" not in data and not data.endswith(b"\x1a") and not data.startswith(b"PK\x03\x04")
+        is_utf8 = b"\0" not in data and not data.endswith(b"\x1a")
     except UnicodeDecodeError:
         is_utf8 = False
     if not is_utf8:

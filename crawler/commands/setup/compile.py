@@ -13,6 +13,7 @@ from crawler.core.results import Rows
 from crawler.inputs.files import project_path
 from crawler.inputs.settings import FILE_NAME, read_settings
 from crawler.inputs.settings_editor import editing_settings
+from crawler.ontology.archives import stem_of
 from crawler.ontology.compiler import Options, compile_tables, compile_with_dropped
 from crawler.ontology.concepts import Dropped
 from crawler.ontology.hierarchy import HierarchyCache
@@ -39,14 +40,14 @@ def compile_ontology(
     tops = (subtree,) if isinstance(subtree, str) else subtree
     tables = compile_tables(Path(path), warn, Options(tuple(filter(None, tops)), language, reasoning, download))
     if out is not None:
-        write_tables(tables, *_files(Path(path).stem, Path(out)), warn)
+        write_tables(tables, *_files(stem_of(Path(path)), Path(out)), warn)
     return tables
 
 
 def compile_file(path: Path, out: Path, options: Options, *, dropped: bool = False) -> Rows:
     if dropped:
         return _dropped([(path, options)])
-    return _report([write_tables(compile_tables(path, warn, options), *_files(path.stem, out), warn)])
+    return _report([write_tables(compile_tables(path, warn, options), *_files(stem_of(path), out), warn)])
 
 
 def compile_project(
@@ -72,7 +73,7 @@ def compile_project(
         domain, ontology = settings.domains[name], source[0]
         # Subtrees of one ontology cannot all have its name.
         is_shared = any(other[0] == ontology and other != source for other in sources.values())
-        stem = f"{ontology.stem}.{name}" if is_shared else ontology.stem
+        stem = f"{stem_of(ontology)}.{name}" if is_shared else stem_of(ontology)
         weights, syntable = _files(stem, out or folder / "weight_tables")
         if out is None and domain.weights:
             weights = project_path(folder, domain.weights)

@@ -12,6 +12,7 @@ from crawler.inputs.files import read_bytes, write_whole
 from crawler.inputs.settings import FILE_NAME, Settings, checked_settings, read_settings, split_share
 from crawler.inputs.settings_editor import editing_settings
 from crawler.inputs.undo_copies import keep_copies
+from crawler.ontology.archives import MAX_BYTES
 from crawler.ontology.merge import base_of, write_tables
 
 
@@ -35,8 +36,8 @@ def add_from_ontology(folder: Path, name: str, source: Path) -> Tables:
     check_new_name(folder, name)
     files = {"ontology": f"ontologies/{file_stem(name)}{source.suffix.lower() or '.owl'}"} | table_names(name)
     ontology, weights, syntable = (folder / file for file in files.values())
-    data = read_bytes(source, "ontology")
-    if ontology.exists() and read_bytes(ontology, "ontology") != data:
+    data = read_bytes(source, "ontology", MAX_BYTES)
+    if ontology.exists() and read_bytes(ontology, "ontology", MAX_BYTES) != data:
         raise InputError(f"{ontology}: this would be overwritten. Move it, or choose another name.")
     with contextlib.ExitStack() as on_failure:
         for path in [ontology, weights, syntable, base_of(weights), base_of(syntable)]:
