@@ -91,7 +91,8 @@ def replace_rows(weights: Path, syntable: Path | None, wanted: Tables) -> None:
 
     draft(weights, WEIGHT_TABLE, wanted.terms, lambda sheet: _term_edits(sheet, wanted.terms))
     if syntable:
-        draft(syntable, SYNTABLE, wanted.synonyms, lambda sheet: synonym_edits(sheet, sheet.rows, wanted.synonyms))
+        cells = list(map(tables.escaped, wanted.synonyms))
+        draft(syntable, SYNTABLE, cells, lambda sheet: synonym_edits(sheet, sheet.rows, wanted.synonyms))
     for path, data in drafts.items():
         write_table(path, data)
 
@@ -105,8 +106,7 @@ def _check(weights: Path, syntable: Path | None, wanted: Tables) -> None:
     if wanted.synonyms and syntable is None:
         raise InputError(f"{weights}: its domain has no syntable to hold synonyms. Give it one with the key syntable.")
     for row in wanted.synonyms:
-        if not tables.is_one_synonym(tables.checked_term(row.synonym, str(syntable))):
-            raise InputError(f"{syntable}: '{row.synonym}' would be read as a list. Make it a term of its own.")
+        tables.checked_term(row.synonym, str(syntable))
 
 
 def _key_for(terms: Sequence[Term]) -> Callable[[str], str]:
@@ -155,13 +155,13 @@ def synonym_edits(sheet: Sheet, rows: Sequence[Row], synonyms: Sequence[Synonym]
         else:
             edits.deleted.add(row.line)
             edits.added += [{**row.cells, **synonym_cells(sheet, [each])} for each in kept]
-    edits.added += [row._asdict() for row in dict.fromkeys(synonyms) if row not in present]
+    edits.added += [tables.escaped(row)._asdict() for row in dict.fromkeys(synonyms) if row not in present]
     return edits
 
 
 def synonym_cells(sheet: Sheet, synonyms: Sequence[Synonym]) -> dict[str, object]:
     cleared = dict.fromkeys(tables.synonym_columns(sheet), "")
-    return {**cleared, "synonym": "; ".join(each.synonym for each in synonyms)}
+    return {**cleared, "synonym": tables.join_synonyms(each.synonym for each in synonyms)}
 
 
 def edited_csv(data: bytes, sheet: Sheet, edits: Edits) -> bytes:

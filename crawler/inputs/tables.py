@@ -20,7 +20,9 @@ _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECAS
 _GROUPED_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[,. '’])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?")
 _TWO_WAY_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|N/A|ERROR!)")
-SYNONYM_SEPARATOR = re.compile(r"[;|]|(?<!\d),|,(?!\d)")  # not the comma of 1,2-ethanediol
+_SEPARATOR = re.compile(r"[;|]|(?<!\d),|,(?!\d)")  # not the comma of 1,2-ethanediol
+_BARE_SEPARATOR = re.compile(rf"(?<!\\)(?:{_SEPARATOR.pattern})")
+_ESCAPE = re.compile(r"\\(?=[,;|])")
 _SYNONYM_COLUMN = re.compile(r"synonym(?:[ _]?\d+)?", re.IGNORECASE)
 
 WEIGHT_TABLE = Layout("weight table", "weights", ("term", "weight", "reason"))
@@ -154,13 +156,25 @@ def synonyms_in(row: Row, sheet: Sheet) -> list[Synonym]:
         cells += row.overflow
     elif row.overflow and sheet.delimiter:
         raise InputError(f"{place}: this row has more cells than the header. Quote any cell that holds a list.")
-    names = [name.strip() for cell in cells for name in SYNONYM_SEPARATOR.split(cell)]
+    # Typed into a CSV file without quotation marks, an escaped delimiter still ends its cell.
+    cells = "\n".join(filter(None, cells)).replace("\\\n", f"\\{sheet.delimiter or ','} ").split("\n")
+    names = [name for cell in cells for name in split_synonyms(cell)]
     return [Synonym(term, checked_term(name, place)) for name in names if term_key(name)]
 
 
-def is_one_synonym(text: str) -> bool:
-    """False for text that a syntable's reader would take for a list."""
-    return not SYNONYM_SEPARATOR.search(text)
+def split_synonyms(cell: str) -> list[str]:
+    """A backslash before a separator makes it a part of the synonym."""
+    names = _BARE_SEPARATOR.split(cell)
+    return [(_ESCAPE.sub("", name) if "\\" in name else name).strip() for name in names]
+
+
+def join_synonyms(names: Iterable[str]) -> str:
+    return "; ".join(_SEPARATOR.sub(r"\\\g<0>", name) for name in names)
+
+
+def escaped(row: Synonym) -> Synonym:
+    """The row as a file holds it."""
+    return Synonym(row.term, join_synonyms([row.synonym])) if _SEPARATOR.search(row.synonym) else row
 
 
 def weights_csv(terms: Iterable[Term]) -> bytes:
@@ -168,7 +182,7 @@ def weights_csv(terms: Iterable[Term]) -> bytes:
 
 
 def synonyms_csv(synonyms: Iterable[Synonym]) -> bytes:
-    return table_csv(SYNTABLE, synonyms)
+    return table_csv(SYNTABLE, map(escaped, synonyms))
 
 
 def table_csv(layout: Layout, rows: Iterable[Term | Synonym]) -> bytes:

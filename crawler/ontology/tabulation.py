@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crawler.core.errors import InputError
 from crawler.core.records import Synonym, Tables, Term
-from crawler.inputs.tables import MAX_TERM_LENGTH, is_one_synonym, term_key
+from crawler.inputs.tables import MAX_TERM_LENGTH, term_key
 from crawler.ontology import labels
 from crawler.ontology.concepts import Concept, Dropped
 from crawler.ontology.places import is_place
@@ -46,7 +46,7 @@ def tabulate(selection: Selection, path: Path) -> tuple[Tables, list[Dropped]]:
     for concept in concepts:
         owner = terms[term_key(concept.name)]
         for name in concept.synonyms:
-            if fault := _fault(name) or (None if is_one_synonym(name) else "with a comma"):
+            if fault := _fault(name):
                 dropped.append(Dropped(concept.iri, name, f"a synonym {fault}"))
             elif (key := term_key(name)) != term_key(owner.term):
                 synonyms.setdefault((owner.term, key), Synonym(owner.term, name))

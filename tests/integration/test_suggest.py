@@ -227,7 +227,6 @@ def test_a_rejected_term_is_not_offered_again(project):
         ({"accept": "x", "weight": 1, "synonym_of": "bat"}, "not both"),
         ({"accept": "x", "synonym_of": "zebra"}, "Accept it first"),
         ({"accept": "wicket", "synonym_of": "bat"}, "would count as itself"),
-        ({"accept": "a, b", "synonym_of": "bat"}, "read as a list"),
         ({"accept": "umpire", "reject": "umpires"}, "Choose one"),
         ({"reject": " "}, "cannot be a term"),
         ({"reject": "a\x1b[2J"}, "cannot be a term"),

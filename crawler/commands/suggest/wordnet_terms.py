@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from crawler.commands.suggest.term_statistics import Evidence, Suggestion
 from crawler.core.records import Tables, Term
-from crawler.inputs.tables import is_one_synonym, term_key
+from crawler.inputs.tables import term_key
 from crawler.ontology.wordnet import names_of, noun_senses
 from crawler.scoring.matcher import Matcher
 from crawler.text import words
@@ -120,7 +120,7 @@ class _Senses:
         groups = {"synonym": [sense], "narrower": sense.hyponyms(), "broader": sense.hypernyms()}
         for relation, senses in groups.items():
             for each in itertools.filterfalse(self._is_foreign, sorted(senses)):
-                for name in filter(is_one_synonym, names_of(each)):
+                for name in names_of(each):
                     is_usual = self._wordnet.synsets(name.replace(" ", "_"))[:1] == [each]
                     yield _Relative(name, relation, term, fit, each.definition(), is_usual)
 

@@ -18,7 +18,6 @@ from crawler.core.records import Domain, Term
 from crawler.core.results import Rows
 from crawler.inputs import tables, undo_copies
 from crawler.inputs.settings import read_settings
-from crawler.inputs.tables import SYNONYM_SEPARATOR
 from crawler.store.repository import versions, workbench
 from crawler.text.printable import is_printable
 from crawler.text.words import tidy
@@ -90,7 +89,7 @@ def _rows(context: RequestContext, domain: Domain, share: float) -> list[Row]:
     for term, synonym in domain.tables.synonyms:
         synonyms[term].append(synonym)
     return [
-        Row(each, "; ".join(synonyms[each.term]), round(pages.get(each.term, 0) / share))
+        Row(each, tables.join_synonyms(synonyms[each.term]), round(pages.get(each.term, 0) / share))
         for each in domain.tables.terms
     ]
 
@@ -118,7 +117,7 @@ def _with_typed_synonyms(row: Row, form: Shown) -> Row:
     on_file = _words(row.synonyms)
     words = [word for word in typed if word in on_file or word not in seen]
     words += [word for word in on_file if word not in seen and word not in typed]
-    return row._replace(typed_synonyms="; ".join(words))
+    return row._replace(typed_synonyms=tables.join_synonyms(words))
 
 
 def _undo(context: RequestContext, digest: str) -> Figure:
@@ -210,7 +209,7 @@ def _check_words(text: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(tidy, SYNONYM_SEPARATOR.split(text)))))
+    return list(dict.fromkeys(filter(None, map(tidy, tables.split_synonyms(text)))))
 
 
 def _synonyms(text: str) -> list[str]:

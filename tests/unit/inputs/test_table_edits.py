@@ -12,6 +12,8 @@ from openpyxl.comments import Comment
 
 from crawler import InputError
 from crawler.core.records import Synonym, Tables, Term
+from crawler.inputs import tables
+from crawler.text.words import term_pattern
 from crawler.inputs.table_edits import add_rows, read_tables, replace_rows
 from tests.unit.inputs.test_workbooks import patched, workbook
 from tests.unit.ontology.test_merge import SETTINGS, SmallProject
@@ -54,7 +56,6 @@ def test_replaced_rows_keep_their_notes(tmp_path):
     [
         (None, Term("bail", 1), Synonym("bat", "blade"), "no syntable"),
         ("s.csv", Term("bail", 1), Synonym("ball", "cherry"), "'ball' is not a term"),
-        ("s.csv", Term("bail", 1), Synonym("bat", "bat, cricket"), "read as a list"),
         ("s.csv", Term("bail", float("nan")), Synonym("bat", "blade"), "not a number"),
         ("s.csv", Term(" ", 1), Synonym("bat", "blade"), "no term"),
     ],
@@ -148,3 +149,24 @@ def test_a_workbook_that_would_lose_something_is_kept_first(tmp_path, caplog, ex
     copies = list(tmp_path.glob("undone/*/tables/t.xlsx"))
     assert [copy.read_bytes() for copy in copies] == [original] * bool(extra)
     assert [str(copy.parents[1]) in caplog.text for copy in copies] == [True] * bool(extra)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_a_synonym_may_hold_a_separator(tmp_path, suffix):
+    weights, syntable = tmp_path / f"w{suffix}", tmp_path / f"s{suffix}"
+    rows = [Synonym("bat", name) for name in ("bat, cricket", "t(9;22)", "a|b", "1,2-diol", r"a\,b", r"a\b")]
+    add_rows(weights, syntable, [Term("bat", 1)], rows[:2])
+    add_rows(weights, syntable, [], rows[2:])
+    assert list(tables.read_synonyms(syntable)) == rows
+
+
+def test_an_escaped_comma_needs_no_quotation_marks(tmp_path):
+    (tmp_path / "s.csv").write_text("term,synonym\nangina,pain\\, chest; stenocardia\n")
+    assert [row.synonym for row in tables.read_synonyms(tmp_path / "s.csv")] == ["pain, chest", "stenocardia"]
+
+
+@pytest.mark.parametrize("name", ["No-Balls", "DNS", "CPUs", "(C++),", "Straße's", "東京 tower", "™", "-", "a\nb", "İ."])
+@pytest.mark.parametrize("case_counts", [True, False])
+def test_a_terms_key_is_that_of_its_pattern(name, case_counts):
+    pattern = term_pattern(name, case_counts=case_counts)
+    assert tables.term_key(name, case_counts=case_counts) == (pattern.key if pattern else "")

@@ -123,7 +123,6 @@ def test_the_report_of_what_was_left_out(save, tmp_path, caplog):
         ("Bat", "tool", "a broader synonym"),
         ("d", "x" * 12, "a label of over 200 characters"),
         ("hits", "hits", "a property"),
-        ("Bat", "bat, cricket", "a synonym with a comma"),
         ("X_00001", "", "no label"),
         ("Club", "club", "obsolete"),
         ("c", "bats", "the same words as another concept"),
@@ -131,7 +130,7 @@ def test_the_report_of_what_was_left_out(save, tmp_path, caplog):
     assert (caplog.messages, (tmp_path / "out").exists()) == ([], False)
     compile_file(path, tmp_path / "out", Options())
     (warning,) = caplog.messages
-    assert "left out 5 (" in warning
+    assert "left out 4 (" in warning
     assert "no label: 1, obsolete: 1). 'ontocrawl compile --dropped'" in warning
 
 
