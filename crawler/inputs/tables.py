@@ -11,7 +11,7 @@ from crawler.core.errors import InputError
 from crawler.core.messages import Warn
 from crawler.core.records import Synonym, Term
 from crawler.inputs.sheets.reading import COMMENT, Layout, Row, Sheet, read_sheet, to_csv
-from crawler.text.words import all_in_capitals, term_pattern, tidy
+from crawler.text.words import all_in_capitals, pattern_key, tidy
 
 MAX_TERM_LENGTH = 200
 MAX_WEIGHT = 1e9
@@ -31,8 +31,7 @@ SYNTABLE = Layout("syntable", "synonyms", ("term", "synonym"))
 
 def term_key(term: str, *, case_counts: bool = True) -> str:
     """Equal for terms that match the same words; empty for text that can match nothing."""
-    pattern = term_pattern(term, case_counts=case_counts)
-    return pattern.key if pattern else ""
+    return pattern_key(term, case_counts=case_counts)
 
 
 class TermFinder:

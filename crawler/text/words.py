@@ -149,6 +149,12 @@ def term_pattern(term: str, *, case_counts: bool = True) -> TermPattern | None:
     return TermPattern(tuple(f" {' '.join(keys)} " for keys in spellings), ())
 
 
+def pattern_key(term: str, *, case_counts: bool = True) -> str:
+    """The `key` of the term's pattern, or nothing. It takes a tenth of the time that the pattern does."""
+    folded = "".join(map(_fold_chunk, term.replace(_BLOCK_CHUNK, " ").split()))
+    return folded if case_counts and _is_short_in_capitals(term) else without_case(folded)
+
+
 def _is_short_in_capitals(term: str) -> bool:
     stem = term[:-1] if len(term) > 2 and term.endswith("s") else term
     return stem.isupper() and sum(map(str.isalpha, stem)) <= _SHORT_TERM_LETTERS

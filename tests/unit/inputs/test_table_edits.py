@@ -13,8 +13,8 @@ from openpyxl.comments import Comment
 from crawler import InputError
 from crawler.core.records import Synonym, Tables, Term
 from crawler.inputs import tables
-from crawler.text.words import term_pattern
 from crawler.inputs.table_edits import add_rows, read_tables, replace_rows
+from crawler.text.words import term_pattern
 from tests.unit.inputs.test_workbooks import patched, workbook
 from tests.unit.ontology.test_merge import SETTINGS, SmallProject
 
@@ -165,7 +165,9 @@ def test_an_escaped_comma_needs_no_quotation_marks(tmp_path):
     assert [row.synonym for row in tables.read_synonyms(tmp_path / "s.csv")] == ["pain, chest", "stenocardia"]
 
 
-@pytest.mark.parametrize("name", ["No-Balls", "DNS", "CPUs", "(C++),", "Straße's", "東京 tower", "™", "-", "a\nb", "İ."])
+@pytest.mark.parametrize(
+    "name", ["No-Balls", "DNS", "CPUs", "(C++),", "Straße's", "東京 tower", "™", "-", "a\nb", "İ."]
+)
 @pytest.mark.parametrize("case_counts", [True, False])
 def test_a_terms_key_is_that_of_its_pattern(name, case_counts):
     pattern = term_pattern(name, case_counts=case_counts)
