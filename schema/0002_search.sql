@@ -27,22 +27,24 @@ BEGIN
     ), page AS MATERIALIZED (
         SELECT page.*, found.*
         FROM (SELECT id, array_agg(domain_id) AS domain_ids FROM member GROUP BY id) page, LATERAL (
-            SELECT coalesce(array_agg(above), '{}') AS concepts, coalesce(array_agg(mentions), '{}') AS mentions
+            SELECT coalesce(array_agg(above) FILTER (WHERE is_own), '{}') AS concepts,
+                coalesce(array_agg(mentions) FILTER (WHERE is_own), '{}') AS mentions,
+                coalesce(array_agg(above) FILTER (WHERE NOT is_own), '{}') AS other_concepts
             FROM (
-                SELECT above, least(sum(occurrences * (1 + (above = term_id)::integer)), 32767)::smallint AS mentions
+                SELECT above, is_own,
+                    least(sum(occurrences * (1 + (above = ANY (own_concepts))::integer)), 32767)::smallint AS mentions
                 FROM (
-                    SELECT term_id, occurrences, unnest((
-                        SELECT lineage FROM _search_concept c WHERE c.id = term_id AND c.domain_id = ANY (page.domain_ids)
-                    )) AS above
-                    FROM (SELECT unnest(term_ids) AS term_id, unnest(occurrences) AS occurrences FROM _score WHERE id = page.id) hit
+                    SELECT occurrences, c.domain_id = ANY (page.domain_ids) AS is_own, own_concepts, unnest(lineage) AS above
+                    FROM (SELECT unnest(term_ids) AS term_id, unnest(occurrences) AS occurrences FROM _score WHERE id = page.id) hit,
+                        LATERAL (SELECT * FROM _search_concept WHERE id = term_id OFFSET 0) c
                 ) spread
-                GROUP BY above
+                GROUP BY above, is_own
             ) summed
         ) found
     ), written AS (
-        INSERT INTO _search_member (id, rel_val, standing, vocabulary, domain, meta_domain, concepts, mentions)
+        INSERT INTO _search_member (id, rel_val, standing, vocabulary, domain, meta_domain, concepts, mentions, other_concepts)
         SELECT m.id, m.rel_val, round(1e6 - 1e6 * d.unit / (greatest(m.rel_val - d.rel_lmt, 0) + d.unit)) / 1e6,
-            known.vocabulary, d.name, concat(d.name, '/', m.extension), page.concepts, page.mentions
+            known.vocabulary, d.name, concat(d.name, '/', m.extension), page.concepts, page.mentions, page.other_concepts
         FROM member m JOIN page USING (id) JOIN scale d ON d.id = m.domain_id
     )
     SELECT max(cardinality(domain_ids)), array_agg(id) INTO most, ids FROM page;

@@ -85,7 +85,7 @@ class Tables:
 
     terms: tuple[Term, ...]
     synonyms: tuple[Synonym, ...] = ()
-    hierarchy: tuple[Broader, ...] = field(default=(), compare=False)  # no score depends on it
+    hierarchy: tuple[Broader, ...] = field(default=(), compare=False)  # no score depends on it; read when asked for
     is_partial: bool = field(default=False, compare=False)  # compiled without one of the ontology's imports
     languages: tuple[str, ...] = ()  # by whose rules the terms are matched, as `codes_of` gives them; none: English
 

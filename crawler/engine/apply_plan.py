@@ -8,7 +8,7 @@ from crawler.core.records import Domain
 from crawler.engine.plan import Plan
 from crawler.scoring.shares import plan_shares
 from crawler.store.frontier.control import Control
-from crawler.store.repository import takedowns, versions
+from crawler.store.repository import concepts, takedowns, versions
 from crawler.store.repository.labels import store_labels
 from crawler.store.server.ownership import claim_seeds
 
@@ -41,10 +41,7 @@ def apply_plan(control: Control, plan: Plan, *, rescore: bool, retry_failed: boo
             from crawler.engine.rescoring import rescored  # slow to load
 
             versions.replace_scores(connection, (batch.rows() for batch in rescored(connection, old, plan.domains)))
-    else:
-        for place, (stored, wanted) in enumerate(zip(old, plan.domains, strict=True)):
-            if stored.tables.hierarchy != wanted.tables.hierarchy:
-                versions.keep_hierarchy(connection, place, wanted.tables.hierarchy)
+    concepts.store(connection, plan.domains, plan.outlines)
     versions.keep_sources(connection, plan.sources)
     store_labels(connection, control.database, plan.labels)
     scope = plan.scope.without(takedowns.forgotten(connection))

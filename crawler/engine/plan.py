@@ -13,8 +13,8 @@ from crawler.inputs.files import project_path, read_bytes
 from crawler.inputs.labels import Label, checked_labels
 from crawler.inputs.scope import Scope
 from crawler.inputs.seeds import read_seeds
-from crawler.inputs.settings import FILE_NAME, DomainSettings, Settings
-from crawler.ontology.hierarchy import HierarchyCache, among
+from crawler.inputs.settings import FILE_NAME, Settings
+from crawler.ontology.hierarchy import OutlineCache, among, read_outlines
 from crawler.ontology.merge import bases_of
 from crawler.scoring.domains import read_domains
 from crawler.scoring.scorer import Scorer
@@ -30,37 +30,30 @@ class Plan:
     scope: Scope
     labels: list[Label]
     sources: Sources
+    outlines: Mapping[str, OutlineCache]  # of the domains that have an ontology
 
 
 def read_plan(folder: Path, settings: Settings, warn: Warn) -> Plan:
     domains, seeds = read_domains(folder, settings, warn), read_all_seeds(folder, settings)
-    domains = [_with_hierarchy(folder, domain, settings.domains[domain.name], warn) for domain in domains]
+    outlines = read_outlines(folder, settings.domains, warn)
     settings = _suited_to_strategy(folder, settings, domains, warn)
     if settings.render.is_wanted:
         from crawler.web.fetch.browser import find_browser
 
         find_browser(settings.render)
     scope = Scope(settings.crawl, map(urls.host_of, seeds), allow_private=settings.fetch.allow_private)
-    return Plan(settings, domains, seeds, scope, checked_labels(folder, settings, warn), read_sources(folder, settings))
+    labels = checked_labels(folder, settings, warn)
+    return Plan(settings, domains, seeds, scope, labels, read_sources(folder, settings), outlines)
 
 
-def _with_hierarchy(folder: Path, domain: Domain, wanted: DomainSettings, warn: Warn) -> Domain:
-    """Tables read from files have none. They alone are in force, so a faulty ontology stops nothing."""
-    if not (wanted.weights and wanted.ontology):
-        return domain
-    cache = HierarchyCache(folder, wanted)
-    pairs, is_fresh = cache.read()
-    if not is_fresh:
-        from crawler.ontology.compiler import Options, read_selection  # slow to load
+def with_hierarchy(plan: Plan, warn: Warn) -> Plan:
+    """For strategies that run without a repository, from which a worker would read it."""
 
-        options = Options(tuple(wanted.subtree), wanted.language, wanted.reasoning)
-        try:
-            selection, loader = read_selection(project_path(folder, wanted.ontology), warn, options)
-            pairs = selection.hierarchy()
-            cache.write(pairs, loader.opened)
-        except InputError as error:
-            warn(f"{error} Until then, {domain.name} has {'the hierarchy last read' if pairs else 'no hierarchy'}.")
-    return replace(domain, tables=replace(domain.tables, hierarchy=among(domain.tables.terms, pairs)))
+    def completed(domain: Domain) -> Domain:
+        outline = plan.outlines[domain.name].load(warn) if domain.name in plan.outlines else ()
+        return replace(domain, tables=replace(domain.tables, hierarchy=among(domain.tables, outline)))
+
+    return replace(plan, domains=list(map(completed, plan.domains)))
 
 
 def _suited_to_strategy(folder: Path, settings: Settings, domains: list[Domain], warn: Warn) -> Settings:

@@ -11,7 +11,7 @@ from crawler.core.messages import Warn
 from crawler.core.records import Tables
 from crawler.core.steps import step
 from crawler.ontology.concepts import Dropped, Reader
-from crawler.ontology.hierarchy import HierarchyCache, among
+from crawler.ontology.hierarchy import OutlineCache, among
 from crawler.ontology.imports import Loader
 from crawler.ontology.reasoning import add_inferences
 from crawler.ontology.selection import OUTSIDE, PROPERTY, Selection, select
@@ -29,6 +29,7 @@ class Options:
     reasoning: bool = False
     download: bool = False
     proxy: str = ""  # for downloads; empty: the usual proxy variables
+    with_hierarchy: bool = False  # among the terms, in the result
 
 
 DEFAULTS = Options()
@@ -46,7 +47,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def compile_tables(path: Path, warn: Warn, options: Options = DEFAULTS, cache: HierarchyCache | None = None) -> Tables:
+def compile_tables(path: Path, warn: Warn, options: Options = DEFAULTS, cache: OutlineCache | None = None) -> Tables:
     tables, dropped = compile_with_dropped(path, warn, options, cache)
     if counts := Counter(each.reason for each in dropped if each.reason not in _NO_SURPRISE):
         reasons = ", ".join(f"{reason}: {count:,}" for reason, count in sorted(counts.items()))
@@ -56,15 +57,15 @@ def compile_tables(path: Path, warn: Warn, options: Options = DEFAULTS, cache: H
 
 @_collector_paused()
 def compile_with_dropped(
-    path: Path, warn: Warn, options: Options, cache: HierarchyCache | None = None
+    path: Path, warn: Warn, options: Options, cache: OutlineCache | None = None
 ) -> tuple[Tables, list[Dropped]]:
     selection, loader = read_selection(path, warn, options)
-    hierarchy = selection.hierarchy()
     if cache:
-        cache.write(hierarchy, loader.opened)
+        cache.write(selection.outline(), loader.opened)
     with step(f"{path}: step 3 of 3, weighing {len(selection.concepts):,} concepts"):
         tables, dropped = tabulate(selection, path)
-    tables = replace(tables, hierarchy=among(tables.terms, hierarchy), is_partial=loader.is_partial)
+    hierarchy = among(tables, selection.outline()) if options.with_hierarchy else ()
+    tables = replace(tables, hierarchy=hierarchy, is_partial=loader.is_partial)
     return tables, sorted(set(dropped), key=lambda each: (each.reason, each.label.casefold(), each))
 
 

@@ -46,6 +46,7 @@ class Concept:
     stated_weight: float | None
     definition: str
     languages: tuple[str, ...] = ()  # the code of the name's, and then of each synonym's
+    label: str = ""  # the preferred one as it is written, with any qualifier or code
 
     def language_of(self, name: str) -> str:
         """That of the preferred name for one that the ontology does not give. Empty if none is known."""
@@ -103,7 +104,8 @@ class Reader:
         name, *synonyms = languages
         definition = next(iter(self.namer.texts(node, self.properties.definitions)), "")
         parents, weight = frozenset(self.parents(node)), self._weight(node) if node in self._weighed else None
-        return Concept(node, name, tuple(synonyms), parents, weight, definition, tuple(languages.values()))
+        label = self.namer.written_label(node) or name
+        return Concept(node, name, tuple(synonyms), parents, weight, definition, tuple(languages.values()), label)
 
     def dropped(self, node: Node, reason: str) -> Dropped:
         label = next(iter(self.namer.labels_in_any_language(node)), None) or labels.from_iri(node) or ""

@@ -1,64 +1,72 @@
-"""Which of an ontology's concepts each term of a weight table names."""
+"""Which of an ontology's concepts each term of a weight table stands for."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+from urllib.parse import quote
 
-from crawler.core.errors import InputError
-from crawler.core.messages import Warn
-from crawler.inputs.files import project_path
-from crawler.inputs.settings import DomainSettings
+from crawler.core.records import Tables, Term
 from crawler.inputs.tables import term_key
 from crawler.ontology import labels
-from crawler.ontology.cache import Cache
 
-if TYPE_CHECKING:
-    from crawler.ontology.concepts import Concept
+_MINTED = "https://ontocrawl.example/domains/"
 
-_KINDS = ("label", "synonym", "part")  # the compiler makes terms of all three; the first has the best claim
+_Named = list[tuple[int, str]]  # the place of a term or a concept, and one of its names
 
 
-class Name(NamedTuple):
-    kind: str
-    text: str
-    iri: str
+class Link(NamedTuple):
+    term: int  # its place in the weight table
+    concept: int
+    is_main: bool  # of the concept's terms, the one that best names it
 
 
-def concept_iris(folder: Path, domain: DomainSettings, terms: Sequence[str], warn: Warn) -> dict[str, list[str]]:
-    """Leaves out the terms that name no concept, such as a curator's own."""
-    names = _read_names(folder, domain, warn) if domain.ontology else []
-    found: dict[str, list[str]] = {}
-    for kind in _KINDS:
+def minted_iri(domain: str, term: str | None = None) -> str:
+    """For a domain, or for a term of it that no ontology has."""
+    return _MINTED + quote(domain, safe="") + ("" if term is None else f"#{quote(term, safe='')}")
+
+
+def is_key_word(term: Term) -> bool:
+    """True for a word that the compiler found in many labels. It is evidence of the subject, but no concept."""
+    return term.reason.startswith("key word")
+
+
+def link_terms(tables: Tables, names: Sequence[Sequence[str]]) -> list[Link]:
+    """`names` has each concept's names, the preferred one first. A term with no link names no concept."""
+    links: list[Link] = []
+    unlinked, with_term = dict(enumerate(term.term for term in tables.terms)), set[int]()
+
+    def link(terms: Callable[[], _Named], concepts: _Named) -> None:
         for case_counts in (True, False):
-            iris: dict[str, set[str]] = {}
-            for name in names:
-                if name.kind == kind:
-                    iris.setdefault(term_key(name.text, case_counts=case_counts), set()).add(name.iri)
-            keys = {term: term_key(term, case_counts=case_counts) for term in terms if term not in found}
-            found |= {term: sorted(iris[key]) for term, key in keys.items() if key in iris}
-    return found
+            for term, concept in _same_words(terms(), concepts, case_counts=case_counts):
+                links.append(Link(term, concept, concept not in with_term))
+                with_term.add(concept)
+                unlinked.pop(term, None)
+
+    def by_term() -> _Named:
+        return list(unlinked.items())
+
+    def by_synonym() -> _Named:
+        places = {term: place for place, term in unlinked.items()}
+        return [(places[term], synonym) for term, synonym in tables.synonyms if term in places]
+
+    def named(texts: Callable[[Sequence[str]], Iterable[str]], but: Iterable[int] = ()) -> _Named:
+        skipped = set(but)
+        wanted = ((place, own) for place, own in enumerate(names) if own and place not in skipped)
+        return [(place, text) for place, own in wanted for text in texts(own)] if unlinked else []
+
+    # The compiler makes terms of all three; a label has the best claim.
+    link(by_term, named(lambda own: own[:1]))
+    link(by_term, named(lambda own: own[1:]))
+    link(by_term, named(lambda own: labels.parts(own[0])))
+    # A row that the curator renamed is known by the names that it has kept as synonyms.
+    link(by_synonym, named(lambda own: own, but=with_term))
+    return links
 
 
-def _read_names(folder: Path, domain: DomainSettings, warn: Warn) -> Sequence[Name]:
-    cache = Cache(folder, domain, "concepts", Name)
-    names, is_fresh = cache.read()
-    if is_fresh:
-        return names
-    from crawler.ontology.compiler import Options, read_selection  # slow to load
-
-    options = Options(tuple(domain.subtree), domain.language, domain.reasoning)
-    try:
-        selection, loader = read_selection(project_path(folder, domain.ontology), warn, options)
-    except InputError as error:
-        if not names:
-            raise
-        warn(f"{error} Until then, its concepts are those last read.")
-        return names
-    names = [name for concept in selection.concepts for name in _names_of(concept)]
-    cache.write(names, loader.opened)
-    return names
-
-
-def _names_of(concept: "Concept") -> Iterator[Name]:
-    for kind, texts in zip(_KINDS, ([concept.name], concept.synonyms, labels.parts(concept.name)), strict=True):
-        yield from (Name(kind, text, concept.iri) for text in texts)
+def _same_words(terms: _Named, concepts: _Named, *, case_counts: bool) -> list[tuple[int, int]]:
+    if not (terms and concepts):
+        return []
+    keys = {text: term_key(text, case_counts=case_counts) for text in {text for _, text in terms + concepts}}
+    wanted: dict[str, list[int]] = {}
+    for term, text in terms:
+        wanted.setdefault(keys[text], []).append(term)
+    return list(dict.fromkeys((term, concept) for concept, text in concepts for term in wanted.get(keys[text], ())))

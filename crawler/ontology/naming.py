@@ -153,6 +153,11 @@ class Namer:
         codes = {_code(label.language) for label in found}
         return "" in codes and codes.issuperset(self.languages)
 
+    def written_label(self, node: Node) -> str:
+        """The preferred label, with nothing cut from it. Empty if the name comes from elsewhere."""
+        found = self.texts(node, self._properties.labels) or self.texts(node, self._properties.last_resort_labels)
+        return labels.clean(found[0]) if found else ""
+
     def labels_in_any_language(self, node: Node) -> list[str]:
         properties = [*self._properties.labels, *self._properties.last_resort_labels]
         return [*self.texts(node, properties), *(label.text for label in self.literals(node, properties))]

@@ -2,15 +2,15 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from crawler.core.errors import InputError
-from crawler.core.records import Broader
 from crawler.inputs.tables import term_key
 from crawler.ontology import labels
 from crawler.ontology.concepts import Concept, Dropped, Reader, concept_nodes, property_nodes
 from crawler.ontology.graphs import RDFS, Graph, Node, is_named
+from crawler.ontology.hierarchy import Entry
 from crawler.ontology.properties import Properties
 
 PROPERTY = "a property"
@@ -33,11 +33,15 @@ class Selection(NamedTuple):
     concepts: list[Concept]  # in IRI order
     dropped: list[Dropped]
     tops: frozenset[str]  # the IRIs that head the chosen subtrees
+    between: Sequence[Entry] = ()  # left out for being obsolete or nameless, but above some that are not
 
-    def hierarchy(self) -> list[Broader]:
-        names = {concept.iri: concept.name for concept in self.concepts}
-        pairs = {Broader(each.name, names[iri]) for each in self.concepts for iri in each.parents if iri in names}
-        return sorted(pairs)
+    def outline(self) -> list[Entry]:
+        entries = [
+            Entry(each.iri, each.label or each.name, (each.name, *each.synonyms), tuple(each.parents))
+            for each in self.concepts
+        ]
+        known = {entry.iri for entry in (*entries, *self.between)}
+        return [each._replace(parents=sorted(known.intersection(each.parents))) for each in (*entries, *self.between)]
 
 
 def select(reader: Reader, own: Graph, subtree: Sequence[str]) -> Selection:
@@ -65,7 +69,21 @@ def select(reader: Reader, own: Graph, subtree: Sequence[str]) -> Selection:
         raise InputError(
             f"{reader.path}: this file has no named class, individual or SKOS concept. Check that it is whole."
         )
-    return Selection(concepts, dropped, frozenset(map(str, tops)))
+    return Selection(concepts, dropped, frozenset(map(str, tops)), _between(reader, concepts, unwanted))
+
+
+def _between(reader: Reader, concepts: Sequence[Concept], unwanted: Collection[Node]) -> list[Entry]:
+    """Without them, what lies below would lose all that lies above."""
+    left_out = set(reader.nodes).difference(unwanted, (concept.iri for concept in concepts))
+    found = {parent for concept in concepts for parent in concept.parents & left_out}
+    waiting = list(found)
+    for node in waiting:
+        waiting += (new := (reader.parents(node) & left_out) - found)
+        found |= new
+    return [
+        Entry(node, reader.dropped(node, "").label or labels.local_name(node), (), tuple(reader.parents(node)))
+        for node in sorted(found)
+    ]
 
 
 def _children(reader: Reader) -> dict[Node, list[Node]]:

@@ -2,16 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from crawler.core.errors import InputError, suggestion
 from crawler.core.messages import count
-from crawler.core.records import Document, Domain, Tables
+from crawler.core.records import Document, Domain, Term
 from crawler.core.results import Rows
 from crawler.scoring.matcher import Matcher
-from crawler.store.repository import analyses, collections, versions
+from crawler.store.repository import analyses, collections, concepts, search_index, versions
 from crawler.store.repository.reports import snapshot
 from crawler.store.server.database import Connection
 from crawler.text import words
@@ -28,7 +27,7 @@ _PAGE_COLUMNS = ["url", "host", "title", "rel_val", "terms", "excerpt", "fetched
 @dataclass(frozen=True)
 class Collection:
     domain: str
-    concept: str | None  # as the weight table spells it
+    concept: str | None  # its label
     description: str
     terms: Rows  # the leading ones: term, pages
     pages: Rows  # the best first
@@ -37,52 +36,58 @@ class Collection:
     made_at: datetime
 
 
+class _Subject:
+    """The terms that a collection goes by: its domain's, and a concept's, which may be of another domain."""
+
+    def __init__(self, domains: Sequence[Domain], name: str, focus_ids: Sequence[int]) -> None:
+        self._focus = set(focus_ids)
+        self._terms: dict[int, Term] = {}
+        self._first_ids, tables = [], []
+        for domain, first_id in zip(domains, versions.first_term_ids(domains), strict=False):
+            terms = enumerate(domain.tables.terms, first_id)
+            wanted = {term_id: term for term_id, term in terms if domain.name == name or term_id in self._focus}
+            self._terms |= wanted
+            if not self._focus.isdisjoint(wanted) or (wanted and not self._focus):
+                self._first_ids.append(first_id)
+                tables.append(domain.tables)
+        self._matcher = Matcher(tables)
+        self.kinds = {self._terms[term_id].term for term_id in self._focus}
+
+    def is_in(self, text: str) -> bool:
+        """Whether the text names the concept or, without one, any term."""
+        hits = self._matcher.find_with_ends(words.fold(text))
+        return any(not self._focus or self._first_ids[hit.domain] + hit.term in self._focus for hit, _ in hits)
+
+    def contributions(self, page: collections.ChosenPage) -> dict[str, float]:
+        """Of the terms that speak for the page."""
+        hits = zip(map(self._terms.get, page.term_ids), page.strengths, strict=True)
+        return {term.term: term.weight * strength for term, strength in hits if term and term.weight * strength > 0}
+
+
 def collect(connection: Connection, name: str, concept: str | None, size: int) -> Collection:
     """`name` is a domain in force. It uses the stored PageRanks, as old as they may be."""
+    if concept is not None:
+        search_index.update_names(connection)
     with snapshot(connection):
-        domains = versions.domains_in_force(connection)
-        place = [each.name for each in domains].index(name)
-        tables, first_id = domains[place].tables, versions.first_term_ids(domains)[place]
-        matcher = Matcher([tables])
-        concept = None if concept is None else _term_for(concept, domains[place], matcher)
-        kinds = set() if concept is None else _with_kinds(concept, tables)
-        focus = {number for number, term in enumerate(tables.terms) if term.term in kinds}
-        candidates = collections.candidates(connection, name, [first_id + number for number in focus] or None)
+        focus = None if concept is None else concepts.focus(connection, concept, name)
+        subject = _Subject(versions.domains_in_force(connection), name, focus.term_ids if focus else [])
+        candidates = collections.candidates(connection, name, focus.term_ids if focus else None)
         ids = _best(candidates, size)
         chosen = collections.pages(connection, name, ids)
         documents = analyses.openings(connection, ids, _CHARACTERS)
         version, now = collections.moment(connection)
 
-    contributions = [_contributions(page, tables, first_id) for page in chosen]
+    concept, kinds = focus.label if focus else None, subject.kinds
+    contributions = list(map(subject.contributions, chosen))
     rows = []
     for page, document, own in zip(chosen, documents, contributions, strict=True):
         terms = sorted(own, key=lambda term: (term not in kinds, -own[term], term))[:_PAGE_TERMS]
-        title, excerpt = _shortened(document.title, _TITLE), _excerpt(document, matcher, focus)
+        title, excerpt = _shortened(document.title, _TITLE), _excerpt(document, subject.is_in)
         rows.append((page.url, page.host, title, page.rel_val, terms, excerpt, page.fetched_at))
     pages, leading = Rows(_PAGE_COLUMNS, rows), _leading_terms(contributions, kinds)
-    description = _description(name, concept, kinds, pages, len(candidates), [row["term"] for row in leading])
+    named = [row["term"] for row in leading if not focus or row["term"] not in focus.own_terms]
+    description = _description(name, concept, kinds, pages, len(candidates), named)
     return Collection(name, concept, description, leading, pages, len(candidates), version, now)
-
-
-def _term_for(concept: str, domain: Domain, matcher: Matcher) -> str:
-    """A concept may be named by a synonym, in the plural, or in any case."""
-    tables, typed = domain.tables, words.tidy(concept)
-    for spelling in (typed, typed.upper()):
-        folded = words.fold(spelling)
-        for hit, end in matcher.find_with_ends(folded):
-            if hit.start == 0 and not folded[end:].strip():
-                return tables.terms[hit.term].term
-    hint = suggestion(typed[:80], (term.term for term in tables.terms))
-    if len(hint) > 200:
-        hint = "The view weight_table lists its terms."
-    raise InputError(f"'{typed[:80]}' is neither a term nor a synonym of {domain.name}. {hint}")
-
-
-def _with_kinds(concept: str, tables: Tables) -> set[str]:
-    found, newest = {concept}, {concept}
-    while newest := {term for term, broader in tables.hierarchy if broader in newest} - found:
-        found |= newest
-    return found
 
 
 def _best(candidates: Sequence[collections.Candidate], size: int) -> list[int]:
@@ -100,16 +105,6 @@ def _best(candidates: Sequence[collections.Candidate], size: int) -> list[int]:
     return ids
 
 
-def _contributions(page: collections.ChosenPage, tables: Tables, first_id: int) -> dict[str, float]:
-    """Of the domain's terms that speak for the page."""
-    hits = (
-        (tables.terms[term_id - first_id], strength)
-        for term_id, strength in zip(page.term_ids, page.strengths, strict=True)
-        if 0 <= term_id - first_id < len(tables.terms)
-    )
-    return {term.term: term.weight * strength for term, strength in hits if term.weight * strength > 0}
-
-
 def _leading_terms(contributions: Sequence[Mapping[str, float]], kinds: set[str]) -> Rows:
     """Each page has one vote, shared among its terms. A concept's own come first, in up to half the places."""
     votes: defaultdict[str, float] = defaultdict(float)
@@ -123,14 +118,11 @@ def _leading_terms(contributions: Sequence[Mapping[str, float]], kinds: set[str]
     return Rows(["term", "pages"], [(term, sum(term in page for page in contributions)) for term in leading])
 
 
-def _excerpt(document: Document, matcher: Matcher, focus: set[int]) -> str:
+def _excerpt(document: Document, is_on_subject: Callable[[str], bool]) -> str:
     """From the first paragraph that names the concept or, without one, any term."""
     lines = document.main_text.split("\n")
     prose = [line for line in lines if len(line) >= _PROSE] or [" ".join(lines)]
     prose.sort(key=lambda line: not line.endswith((".", "!", "?", "。")))  # tables and captions last
-
-    def is_on_subject(text: str) -> bool:
-        return any(not focus or hit.term in focus for hit, _ in matcher.find_with_ends(words.fold(text)))
 
     paragraph = next(filter(is_on_subject, prose), prose[0])
     if not is_on_subject(paragraph[:_EXCERPT]):
@@ -156,7 +148,7 @@ def _description(
     sites = len({page["host"] for page in pages})
     text = f"{count(len(pages), 'page')} on {subject}, from {count(sites, 'site')}"
     text += f", chosen from {candidates:,}." if candidates > len(pages) else "."
-    own = [term for term in terms if term in kinds and term != concept]
+    own = [term for term in terms if term in kinds]
     others = [term for term in terms if term not in kinds]
     if own:
         text += f" The collection takes in {_listed(own)}."

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from crawler.core.errors import InputError
 from crawler.core.messages import Warn, some
-from crawler.core.records import Broader, Domain, Synonym, Tables, Term
+from crawler.core.records import Domain, Synonym, Tables, Term
 from crawler.inputs import tables
 from crawler.inputs.files import project_path
 from crawler.inputs.settings import DomainSettings, Settings
 from crawler.inputs.tables import TermFinder
+from crawler.ontology.hierarchy import OutlineCache
 from crawler.scoring import balanced
 from crawler.text.languages import codes_of, tags_in
 
@@ -35,7 +36,6 @@ def _read_tables(folder: Path, wanted: DomainSettings, warn: Warn) -> Tables:
         if name and wanted.ontology and not path.exists():
             raise InputError(f"{path}: no such table. Run 'ontocrawl compile' to write it, or correct the path.")
     synonyms: tuple[Synonym, ...] = ()
-    hierarchy: tuple[Broader, ...] = ()
     languages = codes_of(tags_in(wanted.language))
     if wanted.weights:
         terms = tables.read_weights(weights, warn)
@@ -43,11 +43,11 @@ def _read_tables(folder: Path, wanted: DomainSettings, warn: Warn) -> Tables:
         from crawler.ontology.compiler import Options, compile_tables  # slow to load
 
         options = Options(tuple(wanted.subtree), wanted.language, wanted.reasoning)
-        compiled = compile_tables(project_path(folder, wanted.ontology), warn, options)
-        terms, synonyms, hierarchy = compiled.terms, compiled.synonyms, compiled.hierarchy
+        compiled = compile_tables(project_path(folder, wanted.ontology), warn, options, OutlineCache(folder, wanted))
+        terms, synonyms = compiled.terms, compiled.synonyms
     if wanted.syntable:
         synonyms = _read_syntable(syntable, terms, warn)
-    return Tables(tuple(sorted(terms)), tuple(sorted(set(synonyms))), hierarchy, languages=languages)
+    return Tables(tuple(sorted(terms)), tuple(sorted(set(synonyms))), languages=languages)
 
 
 def _read_syntable(path: Path, terms: tuple[Term, ...], warn: Warn) -> tuple[Synonym, ...]:

@@ -1,6 +1,6 @@
 """Remembers followed links, site outages, and which project a repository belongs to. Search gets scoring's plurals.
 
-Pages get their main text, metadata and reservations.
+Pages get their main text, metadata and reservations, and the hierarchy among terms becomes one among concepts.
 """
 
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from alembic import op
 
 from crawler.store.migrations import run_scripts
+from crawler.store.repository import concepts
 from crawler.store.repository.rereading import reread_pages
 from crawler.store.repository.search_index import install_plurals
 from crawler.store.repository.versions import scrub_logins
@@ -19,6 +20,8 @@ down_revision = "0001"
 def upgrade() -> None:
     driver: Any = op.get_bind().connection.driver_connection
     scrub_logins(driver)
+    outlines = concepts.old_outlines(driver)
     run_scripts("0002")
+    concepts.store_old_outlines(driver, outlines)
     install_plurals(driver)
     reread_pages(driver)

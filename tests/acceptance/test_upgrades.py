@@ -24,6 +24,7 @@ from crawler import DatabaseError, Project
 from crawler.core.urls import key_of
 from crawler.store.migrations import known_revisions
 from crawler.store.server.embedded.server import EmbeddedServer
+from tests.integration.test_concepts import TEXTS, describe, mentioned
 from tests.integration.test_oai import harvest, next_second
 from tests.support.logins import leaks, seed_with_logins
 from tests.support.projects import COMMAND, ROOT, ontocrawl, wait_until
@@ -243,6 +244,26 @@ def test_stored_pages_are_read_again_and_the_next_refresh_finds_them_unchanged(r
     assert project.column("SELECT url FROM page_versions") == [f"{SITE}/edited"]
     assert project.column("SELECT count(*) FROM pages WHERE authors = '{Ann Lee}'") == [3]
     assert not project.api.search("fixtures")
+
+
+@first_release
+def test_an_older_repository_gets_its_concepts_with_no_request_or_rescoring(release, new_project, web, tmp_path):
+    project, restored, bare = describe(new_project()), describe(new_project()), new_project()
+    web.pages |= {f"{SITE}/{name}": page(TEXTS[name]) for name in ("email", "bowtie")}
+    release.run(project.set(seeds=list(web.pages)).path, "crawl")
+    release.run(project.path, "db", "backup", tmp_path / "old.zip")
+    scores = "SELECT url, domain, rel_val, version FROM page_scores ORDER BY 1, 2"
+    before = json.loads(release.run(project.path, "sql", scores, "--format", "json").stdout)
+    web.log.clear()
+
+    for each in (restored, bare):
+        each.api.db_restore(tmp_path / "old.zip")
+    for each in (project, restored):
+        assert mentioned(each, "email").keys() == {"email", "web", "information", "computing"}
+        assert [row["url"] for row in each.api.search(concept="networks")] == [f"{SITE}/bowtie"]
+        assert list(each.api.sql(scores)) == before
+    assert [row["url"] for row in bare.api.search(concept="World Wide Web")]  # by the older hierarchy
+    assert not web.log
 
 
 @first_release

@@ -3,10 +3,10 @@
 import pytest
 
 from crawler import compile_ontology
-from crawler.engine.plan import read_plan
+from crawler.engine.plan import read_plan, with_hierarchy
 from crawler.inputs.settings import read_settings
 from crawler.ontology import compiler
-from crawler.store.repository.versions import domains_in_force
+from crawler.store.repository import versions
 from crawler.store.server.database import Address, connect
 from tests.support.servers import page
 
@@ -26,7 +26,8 @@ def sport(project):
 
 
 def planned(project, warn=pytest.fail):
-    return read_plan(project.path, read_settings(project.path), warn).domains[-1].tables.hierarchy
+    plan = read_plan(project.path, read_settings(project.path), warn)
+    return with_hierarchy(plan, warn).domains[-1].tables.hierarchy
 
 
 def test_classes_instances_and_skos_concepts_and_a_cycle(tmp_path):
@@ -57,7 +58,8 @@ def test_a_new_hierarchy_reaches_the_view_and_the_workers_without_a_rescore(spor
     assert sport.rows("TABLE hierarchy") == [("sport", "googly", "wicket")]
     assert sport.column("SELECT count(*) FROM versions") == [1]
     with connect(Address(**sport.settings["database"])) as connection:
-        assert domains_in_force(connection)[-1].tables.hierarchy == (("googly", "wicket"),)
+        domains = versions.with_hierarchy(connection, versions.domains_in_force(connection))
+        assert domains[-1].tables.hierarchy == (("googly", "wicket"),)
 
     (sport.path / "sport.csv").write_text("term,weight\nspin,1\nwicket,1\n")
     sport.api.rescore()
@@ -77,9 +79,9 @@ def test_a_changed_import_or_a_damaged_cache_is_noticed(sport):
     assert planned(sport) == (("googly", "Deliveries"),)
     (sport.path / "part.ttl").write_text(PREFIXES + CHAIN.replace(":Delivery", ":Wicket"))
     assert planned(sport) == (("googly", "wicket"),)
-    (cache,) = (sport.path / ".compiled").iterdir()
-    cache.write_text("[]")
-    assert planned(sport) == (("googly", "wicket"),)
+    for cache in list((sport.path / ".compiled").iterdir()):
+        cache.write_text("[]")
+        assert planned(sport) == (("googly", "wicket"),)
 
 
 def test_a_lost_ontology_is_only_a_warning(sport):

@@ -291,17 +291,7 @@ def test_the_sql_function_needs_no_search_path(library, session):
 
 
 @pytest.mark.slow
-def test_thousands_of_kinds_in_a_cycle_and_more_words_than_a_tsvector_holds(session):
-    with session.transaction(force_rollback=True):
-        session.execute(
-            """
-            INSERT INTO _term SELECT version, 100 + n, 0, 'kind' || n, 1, '' FROM _crawl, generate_series(1, 2000) n;
-            INSERT INTO _broader SELECT version, 0, term, 'spin' FROM _term WHERE id > 100;
-            INSERT INTO _broader SELECT version, 0, 'delivery', 'googly' FROM _crawl;
-            UPDATE _crawl SET version = version
-            """
-        )
-        assert len(session.execute("SELECT * FROM search('spin')").fetchall()) == 3
+def test_more_words_than_a_tsvector_holds(session):
     words = "SELECT string_agg(md5(n::text), ' ') || ' lark lark' FROM generate_series(1, 35000) n"
     assert session.execute(f"SELECT _search_lexemes(E' \\n ' || ({words})) @@ 'lark1'").fetchone() == (True,)
 

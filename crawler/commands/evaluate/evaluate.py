@@ -14,7 +14,7 @@ from crawler.core.errors import InputError, suggestion
 from crawler.core.messages import warn
 from crawler.core.results import Progress, Rows
 from crawler.core.temporary import temporary_folder
-from crawler.engine.plan import read_plan
+from crawler.engine.plan import read_plan, with_hierarchy
 from crawler.inputs.files import read_bytes
 from crawler.inputs.labels import FILE_NAME, Label, read_labels, verdicts
 from crawler.inputs.settings import read_settings
@@ -42,7 +42,7 @@ def evaluate(
     if out is not None:
         _check_picture(Path(out))
     settings = for_fetching(read_settings(workspace.path, {} if max_pages is None else {"max_pages": max_pages}))
-    plan = read_plan(workspace.path, settings, warn)
+    plan = with_hierarchy(read_plan(workspace.path, settings, warn), warn)
     with workspace.repository_if_any(settings) as connection:
         plan = replace(plan, labels=workspace.labels(connection))
     judged = plan.labels if labels is None else _read_label_file(Path(labels), sorted(settings.domains))

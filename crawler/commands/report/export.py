@@ -1,14 +1,13 @@
 """`export`, and the answers to OAI-PMH requests."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 from crawler.commands.arguments import Names, PathLike, listed
 from crawler.commands.workspace import Workspace
-from crawler.core.errors import InputError
 from crawler.core.messages import count, warn
 from crawler.core.results import Rows
 from crawler.inputs.settings import read_settings
@@ -26,17 +25,11 @@ def export(
     tree: str | None = None,
     exclude_reserved: Names = None,
 ) -> Rows:
-    from crawler.ontology.identities import concept_iris
     from crawler.publish.exports import files, request
     from crawler.store.repository import exports
 
     path, settings = Path(out), read_settings(workspace.path)
     form = request.checked_format(format, path, tree)
-
-    def find_concepts(name: str, terms: list[str]) -> Mapping[str, Sequence[str]]:
-        if name not in settings.domains:
-            raise InputError(f"The domain {name} is no longer in the settings. Run 'ontocrawl rescore' first.")
-        return concept_iris(workspace.path, settings.domains[name], terms, warn)
 
     with workspace.database().open() as connection:
         known = workspace.known_domains(connection)
@@ -46,7 +39,7 @@ def export(
         next_since = exports.next_since(connection)
         with exports.snapshot(connection, wanted) as snapshot:
             forbidden, lacking = snapshot.count_without_response() if form == "warc" else (0, 0)
-            files.write(snapshot, form, path, tree, find_concepts)
+            files.write(snapshot, form, path, tree)
     if forbidden:
         warn(f"Left out {count(forbidden, 'page')} marked noarchive, since no response of such a page is kept.")
     if lacking:

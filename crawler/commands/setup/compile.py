@@ -16,7 +16,7 @@ from crawler.inputs.settings_editor import editing_settings
 from crawler.ontology.archives import stem_of
 from crawler.ontology.compiler import Options, compile_tables, compile_with_dropped
 from crawler.ontology.concepts import Dropped
-from crawler.ontology.hierarchy import HierarchyCache
+from crawler.ontology.hierarchy import OutlineCache
 from crawler.ontology.merge import Compiled, write_tables
 
 _Source = tuple[Path, Options]
@@ -38,7 +38,8 @@ def compile_ontology(
     `reasoning` adds the inferred hierarchy, and needs Java. `download` fetches imports that have no local copy.
     """
     tops = (subtree,) if isinstance(subtree, str) else subtree
-    tables = compile_tables(Path(path), warn, Options(tuple(filter(None, tops)), language, reasoning, download))
+    options = Options(tuple(filter(None, tops)), language, reasoning, download, with_hierarchy=True)
+    tables = compile_tables(Path(path), warn, options)
     if out is not None:
         write_tables(tables, *_files(stem_of(Path(path)), Path(out)), warn)
     return tables
@@ -66,7 +67,7 @@ def compile_project(
         raise InputError(f"{folder / FILE_NAME}: no domain names an ontology. Add one, or give a file to compile.")
     if dropped:
         return _dropped(dict.fromkeys(sources.values()))
-    jobs: dict[tuple[Path, Path], tuple[Path, Options, HierarchyCache]] = {}
+    jobs: dict[tuple[Path, Path], tuple[Path, Options, OutlineCache]] = {}
     owners: dict[Path, _Source] = {}
     unnamed: list[tuple[str, str, str]] = []  # the settings to write: domain, key and file
     for name, source in sources.items():
@@ -83,7 +84,7 @@ def compile_project(
         for key, path in [("weights", weights), ("syntable", syntable)]:
             if out is None and not getattr(domain, key):
                 unnamed.append((name, key, os.path.relpath(path, folder)))
-        jobs[weights, syntable] = (*source, HierarchyCache(folder, domain))
+        jobs[weights, syntable] = (*source, OutlineCache(folder, domain))
         for table in (weights, syntable):
             if owners.setdefault(table, source) != source:
                 raise InputError(f"{table}: two ontologies would compile into this file. Give each domain its own.")

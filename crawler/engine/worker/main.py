@@ -36,7 +36,7 @@ from crawler.store.frontier.remote_workers import RemoteAddress
 from crawler.store.frontier.session import WorkerExpiredError, open_session
 from crawler.store.repository import stored_pages
 from crawler.store.repository.takedowns import forgotten
-from crawler.store.repository.versions import domains_in_force
+from crawler.store.repository.versions import domains_in_force, with_hierarchy
 from crawler.store.server.database import Address, ConnectionLostError, connect
 from crawler.web.fetch.browser import Browser
 from crawler.web.fetch.client import user_agent
@@ -45,7 +45,10 @@ from crawler.web.fetch.client import user_agent
 async def _work(address: Address, worker_id: int, proxy: str, status_file: int) -> None:
     with connect(address) as connection:
         recorded, seed_hosts = worker_settings(connection, worker_id)
-        scorer, banned = Scorer(domains_in_force(connection)), forgotten(connection)
+        domains = domains_in_force(connection)
+        if recorded["crawl"]["strategy"] != "adaptive":  # it has no use for a hierarchy, which may be large
+            domains = with_hierarchy(connection, domains)
+        scorer, banned = Scorer(domains), forgotten(connection)
         strategy = StrategyRunner(recorded["crawl"]["strategy"], scorer, recorded["crawl"]["strategy_options"])
         blend = ClassifierBlend(connection, scorer, recorded["classifier_weights"])
         strategy.recall(stored_pages.latest(connection, strategy.recalls))

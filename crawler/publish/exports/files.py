@@ -16,7 +16,7 @@ from crawler.store.repository.exports import Snapshot
 _LINES = {"jsonl": jsonl.lines, "csv": csv_table.lines, "dc": dublin_core.lines, "markdown": markdown.lines}
 
 
-def write(snapshot: Snapshot, form: str, path: Path, tree: str | None, find_concepts: rdf.ConceptFinder) -> None:
+def write(snapshot: Snapshot, form: str, path: Path, tree: str | None) -> None:
     if form == "markdown" and is_folder(path):
         page_files.write_folder(markdown.pages(snapshot), path, keeps_earlier=snapshot.is_incremental)
         return
@@ -33,7 +33,7 @@ def write(snapshot: Snapshot, form: str, path: Path, tree: str | None, find_conc
             if form == "graphml":
                 lines = graphml.lines(snapshot, tree)
             elif form == "rdf":
-                lines = rdf.lines(snapshot, suffix_of(path), find_concepts)
+                lines = rdf.lines(snapshot, suffix_of(path))
             else:
                 lines = _LINES[form](snapshot)
             with gzip.GzipFile("", "wb", 3, file, 0) if is_gzip(path) else contextlib.nullcontext(file) as stream:

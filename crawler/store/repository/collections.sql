@@ -4,7 +4,7 @@ SELECT m.id,
     CASE WHEN %(terms)s::integer[] IS NULL THEN m.rel_val - least(d.rel_lmt, 0) ELSE (
         SELECT sum(hit.strength)
         FROM _score s, unnest(s.term_ids, s.strengths) hit (term_id, strength)
-        WHERE s.id = m.id AND s.term_ids && %(terms)s::integer[] AND hit.term_id = ANY (%(terms)s::integer[])
+        WHERE s.id = m.id AND (hit.term_id IN (SELECT unnest(%(terms)s::integer[]))) IS TRUE  -- a hash table, made once
     ) END,
     coalesce(r.pagerank * (SELECT count(*) FROM _rank WHERE domain = %(domain)s), 1), p.fingerprint
 FROM _domain_in_force d

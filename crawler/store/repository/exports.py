@@ -141,6 +141,10 @@ class Snapshot:
     def terms(self) -> dict[int, TermRow]:
         return terms_by_id(self._connection, self.version)
 
+    def concepts(self) -> dict[tuple[str, str], list[str]]:
+        """By domain and term: the IRIs of the concepts that it stands for."""
+        return {(domain, term): iris for domain, term, iris in self._connection.execute(_SQL["concepts"])}
+
     def descriptions(self, opening_length: int = OPENING_LENGTH) -> Iterator[tuple[Description, dict[str, float]]]:
         """Each with the page's scores."""
         terms = self.terms()

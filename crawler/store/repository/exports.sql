@@ -138,3 +138,10 @@ SELECT parent_url, url FROM branch WHERE parent_url IN (SELECT url FROM pg_temp.
 SELECT t.id, d.name, t.term, t.weight
 FROM _term t JOIN _domain d ON d.version = t.version AND d.id = t.domain_id
 WHERE t.version = %(version)s AND (%(ids)s::integer[] IS NULL OR t.id = ANY (%(ids)s));
+
+-- name: concepts
+SELECT c.domain, t.term, array_agg(c.iri ORDER BY c.iri COLLATE "C")
+FROM _term_concept l
+JOIN _concept c ON c.id = l.concept_id
+JOIN _term t ON t.version = (SELECT version FROM _crawl) AND t.id = l.term_id
+GROUP BY 1, 2;

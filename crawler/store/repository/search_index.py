@@ -1,5 +1,6 @@
 """Keeps the search index up to date, and calls the database's search."""
 
+import difflib
 import json
 import re
 import time
@@ -65,6 +66,17 @@ def update_index(connection: Connection) -> None:
         connection.execute(_SQL["tidy"])
 
 
+def update_names(connection: Connection) -> None:
+    """The part of `update_index` that `concepts_chosen` needs."""
+    connection.execute(_SQL["plan"])
+
+
+def concepts_chosen(connection: Connection, name: str, domain: str) -> list[int]:
+    """What the filter `concept` would take this name for."""
+    (row,) = _run(connection, "concepts_chosen", [_storable(name), [domain]], name)
+    return list(row["ids"])
+
+
 def search(connection: Connection, question: Question, limit: int | None, offset: int) -> Rows:
     """In the index as it stands."""
     counts = [None if count is None else max(-1, min(count, _MOST_ROWS)) for count in (limit, offset)]
@@ -72,7 +84,7 @@ def search(connection: Connection, question: Question, limit: int | None, offset
 
 
 def facets(connection: Connection, question: Question, most_concepts: int) -> Rows:
-    """Rows of facet (total, domain, meta_domain or concept), value, pages and is_estimate."""
+    """Rows of facet (total, domain, meta_domain or concept), value, pages, is_estimate and label."""
     return _ask(connection, "facets", question, [most_concepts])
 
 
@@ -85,16 +97,30 @@ def _names(given: str | Sequence[str] | None) -> list[str]:
 
 
 def _ask(connection: Connection, name: str, question: Question, counts: Sequence[int | None]) -> Rows:
+    query, domain, meta_domain, concept, min_score, expand = question
+    values = [_storable(query), _names(domain), _names(meta_domain), concept and _storable(concept), min_score, expand]
+    return _run(connection, name, [*values, *counts], concept or "")
+
+
+def _run(connection: Connection, name: str, values: Sequence[object], concept: str) -> Rows:
+    """Passes on the database's warnings, and what it says of bad arguments."""
+
     def pass_on(notice: psycopg.errors.Diagnostic) -> None:
         warn(notice.message_primary or "")
 
-    query, domain, meta_domain, concept, min_score, expand = question
-    values = [_storable(query), _names(domain), _names(meta_domain), concept and _storable(concept), min_score, expand]
     connection.add_notice_handler(pass_on)
     try:
-        cursor = connection.execute(_SQL[name], [*values, *counts])
+        with connection.transaction():
+            cursor = connection.execute(_SQL[name], values)
     except psycopg.errors.InvalidParameterValue as error:
-        raise InputError(f"{error.diag.message_primary}.") from None
+        hint = _similar_label(connection, concept) if error.diag.message_detail == "unknown" else ""
+        raise InputError(f"{error.diag.message_primary}.{hint}") from None
     finally:
         connection.remove_notice_handler(pass_on)
     return Rows([column.name for column in cursor.description or ()], cursor)
+
+
+def _similar_label(connection: Connection, concept: str) -> str:
+    typed = _storable(concept).strip()[:200].lower()
+    labels = {label.lower(): label for (label,) in connection.execute(_SQL["similar_labels"], {"name": typed})}
+    return "".join(f" Did you mean '{labels[near]}'?" for near in difflib.get_close_matches(typed, labels, 1, 0.75))

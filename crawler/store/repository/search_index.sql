@@ -22,3 +22,14 @@ SELECT * FROM _search(%s, %s::text[], %s::text[], %s, %s::float8, %s, %s::bigint
 
 -- name: facets
 SELECT * FROM _search_facets(%s, %s::text[], %s::text[], %s, %s::float8, %s, %s::integer);
+
+-- name: concepts_chosen
+SELECT _concepts_chosen(%s, %s::text[]) AS ids;
+
+-- name: similar_labels
+-- Those that share the name's start or end, since comparing it with every label of a large ontology takes long.
+SELECT DISTINCT label FROM _concept
+WHERE abs(length(label) - length(%(name)s)) < 4
+    AND (lower(left(label, 2)) = lower(left(%(name)s, 2)) OR lower(right(label, 3)) = lower(right(%(name)s, 3)))
+ORDER BY label
+LIMIT 5000;

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from psycopg.types.json import Jsonb
@@ -39,16 +40,23 @@ def domains_in_force(connection: Connection) -> list[Domain]:
     return domains_of(connection, None)
 
 
+def with_hierarchy(connection: Connection, domains: Sequence[Domain]) -> list[Domain]:
+    """The active domains, for a strategy that may ask which terms are narrower than which."""
+    pairs: dict[str, list[Broader]] = {domain.name: [] for domain in domains}
+    for name, *pair in connection.execute("SELECT domain, term, broader_term FROM hierarchy"):
+        pairs[name].append(Broader(*pair))
+    return [replace(each, tables=replace(each.tables, hierarchy=tuple(sorted(pairs[each.name])))) for each in domains]
+
+
 def domains_of(connection: Connection, version: int | None) -> list[Domain]:
     domains = []
     for name, scoring, formula, rel_lmt, extensions, languages, *rows in connection.execute(
         _SQL["domains_of"], [version]
     ):
-        terms, weights, reasons, owners, synonyms, narrower, broader = rows
+        terms, weights, reasons, owners, synonyms = rows
         tables = Tables(
             tuple(map(Term, terms, weights, reasons)),
             tuple(sorted(map(Synonym, owners, synonyms))),
-            tuple(sorted(map(Broader, narrower, broader))),
             languages=tuple(languages),
         )
         domains.append(Domain(name, tables, scoring, formula, rel_lmt, tuple(extensions)))
@@ -78,14 +86,6 @@ def put_in_force(connection: Connection, domains: Sequence[Domain]) -> None:
                 copy.write_row((version, place, *synonym))
     connection.execute(_SQL["renumber_frontier"], {"version": version})
     connection.execute("UPDATE _crawl SET version = %s", [version])
-    for place, each in enumerate(domains):
-        keep_hierarchy(connection, place, each.tables.hierarchy)
-
-
-def keep_hierarchy(connection: Connection, domain: int, pairs: Sequence[Broader]) -> None:
-    """Replaces a domain's hierarchy within the active version."""
-    columns = {"terms": [pair.term for pair in pairs], "broader_terms": [pair.broader_term for pair in pairs]}
-    connection.execute(_SQL["keep_hierarchy"], {"domain": domain} | columns)
 
 
 def new_version(connection: Connection) -> int:

@@ -1,6 +1,6 @@
 -- name: domains_of
 SELECT d.name, d.scoring, d.formula, d.rel_lmt, d.extensions, d.languages, t.terms, t.weights, t.reasons,
-    coalesce(s.terms, '{}'), coalesce(s.synonyms, '{}'), coalesce(b.terms, '{}'), coalesce(b.broader_terms, '{}')
+    coalesce(s.terms, '{}'), coalesce(s.synonyms, '{}')
 FROM _domain d, LATERAL (
     SELECT array_agg(term ORDER BY id) AS terms, array_agg(weight ORDER BY id) AS weights,
         array_agg(reason ORDER BY id) AS reasons
@@ -8,17 +8,9 @@ FROM _domain d, LATERAL (
 ) t, LATERAL (
     SELECT array_agg(term) AS terms, array_agg(synonym) AS synonyms
     FROM _synonym WHERE version = d.version AND domain_id = d.id
-) s, LATERAL (
-    SELECT array_agg(term) AS terms, array_agg(broader_term) AS broader_terms
-    FROM _broader WHERE version = d.version AND domain_id = d.id
-) b
+) s
 WHERE d.version = coalesce(%s, (SELECT version FROM _crawl))
 ORDER BY d.id;
-
--- name: keep_hierarchy
-WITH outdated AS (DELETE FROM _broader WHERE version = (SELECT version FROM _crawl) AND domain_id = %(domain)s)
-INSERT INTO _broader (version, domain_id, term, broader_term)
-SELECT version, %(domain)s, pair.* FROM _crawl, unnest(%(terms)s::text[], %(broader_terms)s::text[]) pair;
 
 -- name: renumber_frontier
 -- Domain ids follow name order, so they shift when a domain comes or goes. A lost domain's URLs go to the first.

@@ -146,6 +146,10 @@ class Database:
         patience = _RECOVERY_SECONDS if self.embedded else 0
         with self.in_use(), connect(self.address, patience, checks_pooler=not self.embedded) as connection:
             migrate(connection, self.address.conninfo, self._schema, self.address.session_setup)
+            if one_row(connection, queries.beside(__file__)["awaits_ontologies"])[0]:
+                from crawler.store.repository.concepts import read_awaited_ontologies
+
+                read_awaited_ontologies(connection, self.project)
             yield connection
 
 

@@ -1,3 +1,8 @@
+-- name: awaits_ontologies
+-- A session that may only read leaves it to one that may write.
+SELECT awaits_ontologies AND current_setting('transaction_read_only') = 'off' AND has_table_privilege('_crawl', 'UPDATE')
+FROM _crawl;
+
 -- name: setup
 -- What the store's SQL and the driver assume, whatever the server, the database, the role or PGOPTIONS has set.
 SET statement_timeout = 0;
