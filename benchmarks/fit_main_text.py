@@ -20,8 +20,8 @@ from crawler.web.extract.line_model import WEIGHTS, Network, decide
 from crawler.web.extract.reveal import shown_layout
 
 RUN = 4  # words in a row that must be in the main text
-MEMBERS, UNITS = 4, 8  # networks that are averaged, and the hidden units of each
-STEPS, BATCH, RATE, DECAY, DROPOUT = 1_500, 256, 0.01, 0.002, 0.15
+MEMBERS, UNITS = 3, 10  # networks that are averaged, and the hidden units of each
+STEPS, BATCH, RATE, DECAY, DROPOUT = 1_000, 256, 0.01, 0.002, 0.15
 FOLDS = 5
 
 
@@ -35,16 +35,14 @@ class Example:
     weights: Floats
 
 
-def example(html: str, main_text: str) -> Example | None:
-    tree = markup.parse(html)
-    layout, apart = shown_layout(tree)
+def example(html: str, main_text: str, importance: float = 1.0) -> Example | None:
+    layout, apart = shown_layout(markup.parse(html))
     numbers = [number for number, is_apart in enumerate(apart) if not is_apart]
     if not numbers:
         return None
-    title = tree.select_one("title")
-    texts, lines = [layout.lines[number] for number in numbers], Lines(layout, numbers, title.text if title else "")
+    texts, lines = [layout.lines[number] for number in numbers], Lines(layout, numbers)
     weights = np.array([len(words_of(text)) + 1 for text in texts]) / (len(words_of(main_text)) + 100)
-    weights /= max(1, weights.sum() / 3)
+    weights *= importance / max(1, weights.sum() / 3)
     return Example(texts, main_text, lines, lines.features(), np.array(list(labels(texts, main_text))), weights)
 
 
@@ -74,12 +72,12 @@ def marked_up_examples() -> Iterator[Example | None]:
     articles = [page["html"] for page in load_test_web().schools()][::200]
     for html in [body.decode() for _, body in manual_pages()[::60]] + articles:
         tree = markup.parse(html).remove(".navheader, .navfooter")
-        yield example(html, "\n".join(lay_out(tree.select_one("main, [role=main]") or tree, {}).lines))
+        yield example(html, "\n".join(lay_out(tree.select_one("main, [role=main]") or tree).lines), 0.25)
 
 
-def train(examples: list[Example], features: list[Floats]) -> Network:
+def train(examples: list[Example]) -> Network:
     """Several small networks, side by side as one that gives the mean of their log-odds."""
-    inputs = np.hstack(features).T.astype(np.float32)
+    inputs = np.hstack([each.features for each in examples]).T
     targets, weights = (np.hstack([getattr(each, name) for each in examples]) for name in ("labels", "weights"))
     mean = inputs.mean(0)
     members = [descend(inputs - mean, targets, weights / weights.sum(), seed) for seed in range(MEMBERS)]
@@ -107,30 +105,23 @@ def descend(inputs: Floats, targets: Floats, weights: Floats, seed: int) -> list
     return layers
 
 
-def unseen_chances(examples: list[Example], features: list[Floats]) -> list[Floats]:
-    """Each page's chances by a network that has not seen it."""
-    networks = []
+def cross_validate(real: list[Example], further: list[Example]) -> float:
+    scores = []
     for fold in range(FOLDS):
-        others = [place for place in range(len(examples)) if place % FOLDS != fold]
-        networks.append(train([examples[place] for place in others], [features[place] for place in others]))
-    return [networks[place % FOLDS].chances(own) for place, own in enumerate(features)]
+        network = train([each for place, each in enumerate(real) if place % FOLDS != fold] + further)
+        for each in real[fold::FOLDS]:
+            kept = np.flatnonzero(decide(each.lines, network.chances(each.features)))
+            scores.append(word_f1("\n".join(each.texts[place] for place in kept), each.main_text))
+    return float(np.mean(scores))
 
 
 def main() -> None:
     real = list(filter(None, (example(page["html"], page["main_text"]) for page in corpus("pages")[::2])))
-    examples = real + list(filter(None, marked_up_examples()))
-    first = [each.features for each in examples]
-    contexts = map(Lines.context, (each.lines for each in examples), unseen_chances(examples, first))
-    second = [np.vstack(both) for both in zip(first, contexts, strict=True)]
+    further = list(filter(None, marked_up_examples()))
     if "--cross-validate" in sys.argv:
-        scores = []
-        for each, chances in zip(real, unseen_chances(examples, second), strict=False):
-            kept = np.flatnonzero(decide(each.lines, chances))
-            scores.append(word_f1("\n".join(each.texts[place] for place in kept), each.main_text))
-        print(f"F1 of the model alone on {len(real)} pages, in {FOLDS} folds: {np.mean(scores):.3f}")
+        print(f"F1 of the model alone on {len(real)} pages, in {FOLDS} folds: {cross_validate(real, further):.3f}")
     else:
-        networks = [train(examples, first), train(examples, second)]
-        layers = [[np.round(layer, 3).tolist() for layer in network] for network in networks]
+        layers = [np.round(layer, 3).tolist() for layer in train(real + further)]
         WEIGHTS.write_text(json.dumps(layers, separators=(",", ":")).replace("],", "],\n") + "\n")
 
 

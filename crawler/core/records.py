@@ -50,7 +50,7 @@ class Document:
     @property
     def main_text(self) -> str:
         """The text that is scored. A page of nothing but boilerplate, such as a list of links, is taken whole."""
-        return "\n".join(self.content_lines()) or self.text
+        return ("\n".join(self.content_lines()) if self.boilerplate else "") or self.text
 
     def content_lines(self) -> list[str]:
         """The lines of the text that are not boilerplate."""

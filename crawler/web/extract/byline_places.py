@@ -46,7 +46,7 @@ def places(tree: turbohtml.Document, titles: Iterable[str]) -> Iterator[tuple[li
     is_hinted = marked or tree.select("time") or tree.select("article")  # single tags are looked up in an index
     if not is_hinted and not _may_hold_byline(_following(tree, outer), _preceding(outer) if is_own else []):
         return
-    own = set(outer if is_own else ())
+    own = set[Node](outer if is_own else ())
     if pieces := _first_own((each for each in marked if each.attr("itemprop") == "dateModified"), own):
         yield pieces, True
     pieces, is_listing = _opening(_following(tree, outer), words)
@@ -115,7 +115,8 @@ def _opening(nodes: Iterable[Node], heading_words: set[str]) -> tuple[list[Piece
     """The text up to the first paragraphs, and whether the headline of another page came first."""
     # Under a short heading, such as "Technology", a headline need not be a link to be another page's.
     headline = HEADING | LINK if len(heading_words) > 3 else HEADING
-    pieces, length, has_begun = [], 0, False
+    pieces: list[Piece] = []
+    length, has_begun = 0, False
     for piece in pieces_of(nodes, _NODES_AFTER):
         is_heading = piece.marks & HEADING
         if (piece.marks & SIDEBAR and (has_begun or is_heading)) or (is_heading and _COMMENTS.match(piece.text)):

@@ -105,7 +105,7 @@ def _dates(pieces: list[Piece], language: str | None, *, needs_cue: bool) -> tup
     for index, (text, marks, node) in enumerate(pieces):
         if len(text) > LONGEST_BYLINE or not has_year(text):
             continue
-        words, is_byline = len(WORDS.findall(text)), marks & AUTHOR or by_pattern(language).match(text)
+        words, is_byline = len(WORDS.findall(text)), bool(marks & AUTHOR or by_pattern(language).match(text))
         if words > (12 if is_byline or marks & DATE or _BY_LATER.search(text) else 7):
             continue
         found, start = find_dates(text, language), 0
@@ -113,7 +113,7 @@ def _dates(pieces: list[Piece], language: str | None, *, needs_cue: bool) -> tup
             continue
         if found and not marks & AUTHOR and _is_in_prose(node, language):
             continue
-        is_byline = is_byline or (found and _BY_LATER.search(text, found[0].end - 1, found[0].end + 10))
+        is_byline = is_byline or bool(found and _BY_LATER.search(text, found[0].end - 1, found[0].end + 10))
         for day, begin, end in found:
             label, start = text[start:begin], end
             if not WORDS.search(label):

@@ -1,5 +1,6 @@
 """The character set that a response declares, and bytes to text as a browser does it."""
 
+import functools
 import re
 
 import turbohtml
@@ -9,6 +10,7 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?([^\s;,"']+)""", re.IGNORECASE)
 _XML_ENCODING = re.compile(rb"""\s{0,99}<\?xml[^>]{0,99}encoding\s*=\s*["'](?!utf-16)([\w:.-]{1,40})["']""", re.I)
 
 
+@functools.lru_cache(maxsize=100)
 def declared_encoding(content_type: str) -> str | None:
     """The WHATWG name of the encoding in a header, if browsers know it."""
     match = _CHARSET.search(content_type)

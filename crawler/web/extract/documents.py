@@ -115,7 +115,7 @@ def read_body(body: bytes, content_type: str, url: str) -> tuple[Document, str]:
     if not is_readable(content_type, url):
         raise BodyError(f"content type {kind[:100]}")
     encoding = charsets.declared_encoding(content_type)
-    text = charsets.decode(body[:4_000], encoding or "UTF-8")
+    text = charsets.decode(body[:2_000], encoding or "UTF-8")
     looks_like_html = _HTML_START.match(text)
     if kind not in (HTML, XHTML, PLAIN):
         if kind not in _UNKNOWN and not looks_like_html:

@@ -1,8 +1,6 @@
 """What an element is for, as far as its tag, role, class and id tell."""
 
 import enum
-import functools
-import operator
 import re
 
 
@@ -44,7 +42,6 @@ class Kind(enum.IntFlag):
     FURNITURE = enum.auto()
     BANNER = enum.auto()
     CONSENT = enum.auto()
-    HIDDEN = enum.auto()
 
 
 def _table(words: dict[Kind, str]) -> dict[str, int]:
@@ -58,6 +55,7 @@ BLOCKS = _table(
         ): "address br center dir div dl hgroup hr legend marquee ol optgroup option section svg table text tr ul",
         Kind.MAIN: "main",
         Kind.ARTICLE: "article",
+        Kind.BODY: "x-body",
         Kind.DETAILS: "details summary",
         Kind.HEADER | Kind.BANNER: "header",
         Kind.FURNITURE: "aside dialog footer menu nav search select",
@@ -73,17 +71,10 @@ BLOCKS = _table(
         Kind.CONTROL: "button textarea",
     }
 )
-ROLES = _table(
-    {
-        Kind.MAIN: "main",
-        Kind.ARTICLE: "article",
-        Kind.BODY: "articleBody",  # an itemprop
-        Kind.DETAILS: "tabpanel",
-        Kind.HEADING: "heading",
-        Kind.CONTROL: "button tab",
-        Kind.FURNITURE: "alertdialog banner complementary contentinfo dialog menu menubar navigation search",
-    }
-)
+# The tag that means the same as each role, or as the itemprop "articleBody".
+ROLE_TAGS = {"main": "main", "article": "article", "articleBody": "x-body", "tabpanel": "details", "heading": "h2"}
+ROLE_TAGS |= dict.fromkeys(["button", "tab"], "button") | dict.fromkeys(["alertdialog", "dialog"], "dialog")
+ROLE_TAGS |= dict.fromkeys(["banner", "complementary", "contentinfo", "menu", "menubar", "navigation", "search"], "nav")
 _WORDS = _table(
     {
         Kind.BODY: "prose rich richtext rte markdown wysiwyg bodytext paragraph bbwrapper cooked postbody",
@@ -92,10 +83,11 @@ _WORDS = _table(
         Kind.PRODUCT: "product products price pdp",
         Kind.DETAILS: "description detail details faq faqs accordion spec specs features overview intro summary",
         Kind.HEADER: "header masthead topbar hero announcement",
-        Kind.FOOTER: "footer foot copyright legal disclaimer disclosure colophon navfooter",
+        Kind.FOOTER: "footer foot copyright legal disclaimer disclosure colophon navfooter sitefooter pagefooter",
         Kind.MENU: "nav navbar navigation navheader menu submenu megamenu dropdown breadcrumb breadcrumbs pagination "
+        "navbox sitenav pagenav mainnav topnav sidenav mainmenu topmenu sidemenu "
         "pager toc toolbar skip filter filters facet facets sort",
-        Kind.SIDE: "sidebar aside rail widget widgets",
+        Kind.SIDE: "sidebar aside rail widget widgets leftsidebar rightsidebar",
         Kind.COMMENTS: "comment comments commentlist respond reply replies disqus review reviews testimonial "
         "testimonials",
         Kind.RELATED: "related recommended recommendations similar popular trending recent latest next prev previous "
@@ -115,35 +107,53 @@ _WORDS = _table(
 # Only a whole name counts, since "has-sidebar" names a wrapper.
 _FURNITURE_NAME = re.compile(
     r"(?:(?:site|page|main|top|side|global|primary|left|right)[-_]?)?"
-    r"(?:nav|navbar|navbox|navigation|menu|sidebar|footer|masthead|breadcrumbs?|related[-_]\w+)",
+    r"(?:nav|navbar|navbox|navheader|navfooter|navigation|menu|sidebar|footer|masthead|breadcrumbs?|related[-_]\w+)",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _TAXONOMY = ("tag-", "category-", "topic-", "has-", "with-", "no-")  # these tell of the subject or the layout
 _LONGEST = 300
+_MOST_KEPT = 50_000
+# Most lines have only these kinds, for which no rule asks.
+_ORDINARY = Kind.CONTENT | Kind.POST | Kind.DETAILS | Kind.HEADING | Kind.PARAGRAPH | Kind.ITEM | Kind.CELL | Kind.CODE
+NOTABLE = (~_ORDINARY).value
+# Plain numbers are much quicker to combine than flags.
+FURNITURE, _CONTENT, _POST, _BODY = (kind.value for kind in (Kind.FURNITURE, Kind.CONTENT, Kind.POST, Kind.BODY))
 
 
-def kinds_named(names: str) -> int:
-    """The kinds that a class or id attribute suggests."""
-    return _kinds_named(names[:_LONGEST])
+class _KindsNamed(dict[str, int]):
+    """The kinds that a class or id attribute suggests. Pages repeat their names, so the answers are kept."""
+
+    def __missing__(self, names: str) -> int:
+        if len(self) > _MOST_KEPT:
+            self.clear()
+        if len(names) > _LONGEST:
+            return self[names[:_LONGEST]]
+        parts = names.split()
+        if len(parts) == 1:
+            kinds = _kinds_of_name(parts[0])
+        else:
+            kinds = 0
+            for part in parts:
+                kinds |= self[part]
+        self[names] = kinds
+        return kinds
 
 
-@functools.lru_cache(maxsize=20_000)
-def _kinds_named(names: str) -> int:
-    return functools.reduce(operator.or_, map(_kinds_of_name, names.split()), 0)
-
-
-@functools.lru_cache(maxsize=20_000)
 def _kinds_of_name(name: str) -> int:
-    if ":" in name or "[" in name or name.startswith(_TAXONOMY) or name.endswith(("overflow-hidden", "x-hidden")):
-        return 0  # or a style, as in utility classes
-    kinds = _FURNITURE if _FURNITURE_NAME.fullmatch(name) else 0
-    for word in _WORD.findall(name):
-        kinds |= _WORDS.get(word.lower(), 0)
+    if ":" in name or "[" in name:  # a style, as in utility classes
+        return 0
+    kinds = 0
+    for word in name.replace("_", "-").split("-") if name.islower() else map(str.lower, _WORD.findall(name)):
+        if word in _WORDS:
+            kinds |= _WORDS[word]
+    if not kinds or name.startswith(_TAXONOMY) or name.endswith(("overflow-hidden", "x-hidden")):
+        return 0
+    if _FURNITURE_NAME.fullmatch(name):
+        return kinds | FURNITURE
     if name.startswith("text-"):
         return kinds & ~_CONTENT
     return kinds | _BODY if kinds & _POST and kinds & _CONTENT else kinds
 
 
-# Plain numbers are much quicker to combine than flags.
-_FURNITURE, _CONTENT, _POST, _BODY = (kind.value for kind in (Kind.FURNITURE, Kind.CONTENT, Kind.POST, Kind.BODY))
+KINDS_NAMED = _KindsNamed()

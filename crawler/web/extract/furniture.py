@@ -6,17 +6,15 @@ edit to a sidebar leaves the main text as it was.
 
 import itertools
 import re
-from collections.abc import Iterator
 
-from crawler.web.extract.element_kinds import Kind
-from crawler.web.extract.layout import Layout, Section
+from crawler.web.extract.element_kinds import FURNITURE, Kind
+from crawler.web.extract.layout import PROSE_LINE, Layout, Section
 
-PROSE_LINE = 60  # characters outside links
 LITTLE_PROSE = 200  # a copyright line and a notice, say
 
-_APART = (Kind.FURNITURE | Kind.HIDDEN | Kind.BANNER | Kind.CONSENT).value
-_FURNITURE, _BANNER, _CONSENT = (Kind.FURNITURE | Kind.HIDDEN).value, Kind.BANNER.value, Kind.CONSENT.value
+_BANNER, _CONSENT = Kind.BANNER.value, Kind.CONSENT.value
 _MAIN, _ARTICLE, _TITLE = Kind.MAIN.value, (Kind.ARTICLE | Kind.BODY).value, Kind.TITLE.value
+_APART, _LANDMARK = FURNITURE | _BANNER | _CONSENT, _MAIN | _ARTICLE | _TITLE
 _NOTICE_WORDS = re.compile(
     r"privacy|consent|accept|policy|browser|website|\bsite\b|datenschutz|einwillig|zustimm|akzept|confidentialit"
     r"|privacidad|acept|accett|aceit|toestemming|witryn|сайт"
@@ -33,29 +31,23 @@ def is_notice(line: str) -> bool:
     return bool(_LEGAL.search(line) or ("cookie" in line and _NOTICE_WORDS.search(line)))
 
 
-def prose_lengths(layout: Layout) -> list[int]:
-    """For each line, its characters outside links, if they are enough for a sentence."""
-    lengths = (len(line) - linked for line, linked in zip(layout.lines, layout.linked, strict=True))
-    return [length if length >= PROSE_LINE else 0 for length in lengths]
-
-
-def sections_of(layout: Layout, kinds: int) -> Iterator[Section]:
-    """The elements of any of these kinds, those of one line too. Each comes after those within it."""
-    yield from (Section(number, number + 1, own) for number, own in enumerate(layout.kinds) if own & kinds)
-    yield from (section for section in layout.sections if section.kinds & kinds)
+def sections_of(layout: Layout, kinds: int) -> list[Section]:
+    """The elements of any of these kinds, those of one line too."""
+    return [section for section in layout.notable if section[2] & kinds]
 
 
 def furniture(layout: Layout) -> bytearray:
     """1 for each line that is set apart."""
-    page = _Page(layout)
-    suspects = [section for section in sections_of(layout, _APART) if page.is_suspect(section)]
-    apart = _cover(suspects, len(layout.lines))
-    outside = sum(length for length, is_apart in zip(page.prose, apart, strict=True) if not is_apart)
+    marked = sections_of(layout, _APART | _LANDMARK)
+    page = _Page(layout, marked)
+    suspects = [section for section in marked if section[2] & _APART and page.is_suspect(section)]
+    apart = cover(suspects, len(layout.lines))
+    outside = sum(page.prose) - sum(itertools.compress(page.prose, apart))
     wrappers = {section for section in suspects if page.is_wrapper(section, outside)}
-    return _cover([each for each in suspects if each not in wrappers], len(apart)) if wrappers else apart
+    return cover([each for each in suspects if each not in wrappers], len(apart)) if wrappers else apart
 
 
-def _cover(sections: list[Section], count: int) -> bytearray:
+def cover(sections: list[Section], count: int) -> bytearray:
     covered = bytearray(count)
     for start, end, _ in sections:
         covered[start:end] = b"\1" * (end - start)
@@ -63,25 +55,25 @@ def _cover(sections: list[Section], count: int) -> bytearray:
 
 
 class _Page:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, landmarks: list[Section]) -> None:
         self._lines = layout.lines
-        self.prose = prose_lengths(layout)
+        self.prose = layout.prose
         self._prose_before = [0, *itertools.accumulate(self.prose)]
-        landmarks = list(sections_of(layout, _MAIN | _ARTICLE | _TITLE))
-        self._mains = [each for each in landmarks if each.kinds & _MAIN][:20]
-        self._titles = [each for each in landmarks if each.kinds & _TITLE][:20]
-        self._articles = [each for each in landmarks if each.kinds & _ARTICLE]
-        self._in_content = _cover(self._mains + self._articles, len(self._lines))
+        self._mains = [each for each in landmarks if each[2] & _MAIN][:20]
+        self._titles = [each for each in landmarks if each[2] & _TITLE][:20]
+        self._articles = [each for each in landmarks if each[2] & _ARTICLE]
+        self._in_content = cover(self._mains + self._articles, len(self._lines))
         self._notices = 200  # how many more elements may have their words read
 
     def is_suspect(self, section: Section) -> bool:
-        if _holds(section, self._mains):  # a layout wrapper can bear any name
+        start, _, kinds = section
+        if self._mains and _holds(section, self._mains):  # a layout wrapper can bear any name
             return False
-        if section.kinds & _FURNITURE:
+        if kinds & FURNITURE:
             return True
-        if section.kinds & _BANNER and not (self._in_content[section.start] or self._holds_title(section)):
+        if kinds & _BANNER and not (self._in_content[start] or self._holds_title(section)):
             return True
-        return bool(section.kinds & _CONSENT) and self._speaks_of_consent(section)
+        return bool(kinds & _CONSENT) and self._speaks_of_consent(section)
 
     def is_wrapper(self, section: Section, outside: int) -> bool:
         """Whether this holds the page's content. `outside` is the prose that no rule sets apart."""
@@ -99,7 +91,7 @@ class _Page:
         return outside < LITTLE_PROSE < own and own > 2 * outside and (bool(is_inside) or not has_rival)
 
     def _has_prose(self, section: Section) -> bool:
-        return self._prose_before[section.end] > self._prose_before[section.start]
+        return self._prose_before[section[1]] > self._prose_before[section[0]]
 
     def _holds_title(self, section: Section) -> bool:
         return _holds(section, self._titles)
@@ -109,9 +101,9 @@ class _Page:
         if self._holds_title(section):
             return False
         self._notices -= 1
-        lines = self._lines[section.start : min(section.end, section.start + 20)]
+        lines = self._lines[section[0] : min(section[1], section[0] + 20)]
         return self._notices < 0 or not self._has_prose(section) or any(map(is_notice, lines))
 
 
 def _holds(outer: Section, inner: list[Section]) -> bool:
-    return any(outer.start <= start and end <= outer.end for start, end, _ in inner)
+    return any(outer[0] <= start and end <= outer[1] for start, end, _ in inner)

@@ -2,11 +2,10 @@
 
 from crawler.web.extract import markup
 from crawler.web.extract.element_kinds import Kind
-from crawler.web.extract.furniture import sections_of
 from crawler.web.extract.reveal import shown_layout
 
 
 def heading_lines(body: bytes, content_type: str) -> frozenset[str]:
     layout, _ = shown_layout(markup.parse_body(body, content_type))
-    headings = sections_of(layout, (Kind.TITLE | Kind.HEADING).value)
-    return frozenset(line for start, end, _ in headings for line in layout.lines[start:end])
+    kinds = (Kind.TITLE | Kind.HEADING).value
+    return frozenset(line for line, own in zip(layout.lines, layout.kinds, strict=True) if own & kinds)

@@ -18,6 +18,7 @@ from crawler.web.extract.reveal import shown_layout
 
 _TITLE_PARENTS = BLOCKS.keys() - {"svg"} | {"head", "body"}
 _REFRESH = re.compile(r"""\s*+[\d.]++(?:\s*+[;,]|\s)\s*+(?:url\s*+=\s*+)?+(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
+_SHORT_ADDRESS = urls.MAX_URL_LENGTH // 12  # however it is escaped
 _MAY_LINK = re.compile(r"<(?:a|area|meta|i?frame)\s", re.IGNORECASE)
 
 
@@ -32,25 +33,24 @@ def read_tree(tree: turbohtml.Document, url: str) -> Document:
     base = (head.base and urls.normalise(head.base, url)) or url
     noindex, nofollow, reservations = read_robots(tree)
     metadata = read_metadata(tree, base)
-    may_hide_heading = not tree.select("h1") and tree.select("noscript, noframes, template")
+    has_heading = bool(tree.select("h1"))
+    fallback_links = [(reference, 0, 0) for reference in _links_without_scripts(tree)]
     layout, apart = shown_layout(tree)
-    if may_hide_heading and tree.select("h1"):  # and with it the byline
+    if not has_heading and next(tree.iter_elements("h1"), None):  # it was hidden, and with it the byline
         metadata = merged(metadata, read_metadata(tree, base))
-    text = "\n".join(layout.lines)
-    found = [(target, 0, 0) for target in head.refreshes] + layout.links
-    found += [(reference, 0, 0) for reference in _links_without_scripts(tree)]
+    found = [(target, 0, 0) for target in head.refreshes] + layout.links + fallback_links
     document = Document(
         title=head.title or "",
-        text=text,
-        boilerplate=main_text.boilerplate(layout, apart, head.title or ""),
-        links=links.resolve(found, base, tree.encoding, len(text)),
+        text=layout.text,
+        boilerplate=main_text.boilerplate(layout, apart),
+        links=links.resolve(found, base, tree.encoding),
         language=language_tag(head.language),
         noindex=noindex,
         nofollow=nofollow,
         metadata=metadata,
         reservations=reservations,
     )
-    return within_limits(document, [reference for reference, _, _ in found])
+    return within_limits(document, [reference for reference, _, _ in found if len(reference) > _SHORT_ADDRESS])
 
 
 class _Head:
@@ -59,7 +59,7 @@ class _Head:
         self.base: str | None = None
         self.language = (tree.root.attr("lang") or tree.root.attr("xml:lang")) if tree.root else None
         self.refreshes: list[str] = []
-        for element in tree.iter_elements(("title", "base", "meta")):
+        for element in [*tree.select("title"), *tree.select("base"), *tree.select("meta[http-equiv]")]:
             if (tag := element.tag) == "meta":
                 if header := element.attr("http-equiv"):
                     self._read_header(header.lower(), element.attr("content") or "")
@@ -77,7 +77,7 @@ class _Head:
 
 def _links_without_scripts(tree: turbohtml.Document) -> Iterator[str]:
     """These are unparsed so far, and meant for just such a reader as we are."""
-    fallbacks = [each.text for each in tree.iter_elements(("noscript", "noframes"))]
+    fallbacks = [each.text for each in tree.select("noscript") + tree.select("noframes")]
     if source := "".join(filter(_MAY_LINK.search, fallbacks)):
         content = markup.parse(source, scripting=False)
         yield from _Head(content).refreshes

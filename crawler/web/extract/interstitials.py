@@ -14,7 +14,7 @@ from turbohtml import Element
 from crawler.core.records import Document
 from crawler.web.extract import documents, markup
 from crawler.web.extract import interstitial_signs as signs
-from crawler.web.extract.element_kinds import BLOCKS, ROLES, Kind, kinds_named
+from crawler.web.extract.element_kinds import BLOCKS, KINDS_NAMED, ROLE_TAGS, Kind
 from crawler.web.extract.interstitial_signs import CHALLENGE, CONSENT, LOGIN, MAINTENANCE
 from crawler.web.extract.visibility import is_hidden
 from crawler.web.fetch import content_coding
@@ -188,7 +188,7 @@ def _is_aside(control: Element) -> bool:
         if node.tag in ("main", "body"):
             break
         names = f"{node.attr('class') or ''} {node.attr('id') or ''}"
-        kinds = BLOCKS.get(node.tag, 0) | ROLES.get(node.attr("role") or "", 0) | kinds_named(names)
+        kinds = BLOCKS.get(ROLE_TAGS.get(node.attr("role") or "", node.tag), 0) | KINDS_NAMED[names]
         is_banner = kinds & Kind.BANNER and not node.closest("article, main, section")
         if kinds & Kind.FURNITURE or is_banner or is_hidden(node) or _OVERLAY.search(names):
             return True

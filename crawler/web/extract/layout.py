@@ -1,150 +1,145 @@
 """A tree as lines of text, with the links in them and the elements that group them."""
 
-import re
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from itertools import accumulate
+from operator import sub
 from typing import Any, NamedTuple
 
-from turbohtml import Document, Element, Node, Text
+from turbohtml import Document, Element, Text
 
-from crawler.web.extract.element_kinds import BLOCKS, kinds_named
+from crawler.core.urls import MAX_URL_LENGTH
+from crawler.web.extract.element_kinds import BLOCKS, FURNITURE, KINDS_NAMED, NOTABLE
+from crawler.web.extract.footnotes import space_superscripts
+from crawler.web.fetch.content_coding import BodyError
 
 LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
+UNSHOWN = "x-unshown"  # the tag given to an element whose text no reader sees
 
-_INVISIBLE = "script style template noscript title desc iframe noembed noframes datalist rt rp selectedcontent"
-_SKIPPED, _INLINE, _LINK, _SUPERSCRIPT = -1, -2, -3, -4
-_TREATMENTS = BLOCKS | dict.fromkeys(_INVISIBLE.split(), _SKIPPED) | {"a": _LINK, "area": _LINK, "frame": _LINK}
-_TREATMENTS |= {"sup": _SUPERSCRIPT}
-_WORD_END = re.compile(r"(?:[^\W\d_]{3}|[\u3040-\ud7a3])$")
-_WORD_START = re.compile(r"[^\W\d_]{3}")
-_NOTE_MARK = re.compile(r"\s*(?:\d[\d\s,;–-]*[a-z]?\)?|[a-df-z](?:,\s*[a-z\d])*|TM|SM|[ivx]{2,4})\s*")  # not XIXe
-_SUPERSCRIPT_MARK = re.compile(r"[¹²³⁴-⁹](?<=[^\W\d_¹²³⁰⁴-⁹]{3}.)")
-_LONGEST_MARK = 20
+PROSE_LINE = 60  # characters outside links
 
+_TOO_LONG = 2 * MAX_URL_LENGTH
+_INVISIBLE = "script style template noscript title desc noembed noframes datalist rt rp selectedcontent head path img"
+_INLINE, _ANCHOR, _SKIPPED, _ONLY_LINKS = -1, -2, -3, -4
+_TREATMENTS = BLOCKS | dict.fromkeys(_INVISIBLE.split(), _SKIPPED) | {"a": _ANCHOR}
+_TREATMENTS |= dict.fromkeys([UNSHOWN, "area", "frame", "iframe"], _ONLY_LINKS)
+
+Section = tuple[int, int, int]  # an element's first line, the line after its last, and its kinds
 Places = dict[Text, int]
+# An address, its first line, and the line after its last. Without that, NULs mark its anchor: no parsed text has any.
+_Link = tuple[str, int, int | None]
 
 
-class Section(NamedTuple):
-    """An element of several lines. Elements with the same lines are one section."""
-
-    start: int
-    end: int
-    kinds: int
-
-
-@dataclass(slots=True)
-class Layout:
-    lines: list[str] = field(default_factory=list)
-    kinds: list[int] = field(default_factory=list)  # of the elements that hold this line alone
-    linked: list[int] = field(default_factory=list)  # the characters of each line that are in links
-    link_counts: list[int] = field(default_factory=list)
-    sections: list[Section] = field(default_factory=list)  # each comes after those within it
-    links: list[tuple[str, int, int]] = field(default_factory=list)  # an address as written, and its anchor's span
+class Layout(NamedTuple):
+    text: str
+    lines: list[str]
+    kinds: list[int]  # of the elements that hold this line alone
+    linked: list[int]  # the characters of each line that are in links
+    link_counts: Counter[int]  # of the lines that have any
+    prose: list[int]  # the other characters, if they are enough for a sentence
+    sections: list[Section]  # of several lines, each after those within it
+    notable: list[Section]  # of any length, whose kinds the rules ask for
+    links: list[tuple[str, int, int]]  # an address as written, and its anchor's span in the text
 
 
-def lay_out(root: Element | Document, marked: dict[Element, int | None], places: Places | None = None) -> Layout:
-    """`marked` has further kinds for some elements, and None for those that are not shown.
+def lay_out(root: Element | Document, places: Places | None = None) -> Layout:
+    """`places` is filled with each text node and the number of its line. Raises BodyError past a limit.
 
-    `places` is filled with each text node and the number of its line. This loop runs for every node of every page,
-    so it keeps its state in local variables.
+    This runs for every node of every page, so it keeps its state in local variables and leaves what it can to `str`.
     """
-    layout = Layout()
-    lines, line_kinds, sections, links = layout.lines, layout.kinds, layout.sections, layout.links
-    parts: list[str] = []
-    offset = length = linked = link_count = open_links = 0  # of the line's start, and then within the line
-    has_space = False
-    stack: list[tuple[Iterator[Node], Any, int, int, int]] = []
-    children: Iterator[Any] = iter([root] if isinstance(root, Element) else root)
+    lines: list[str] = []
+    line_kinds: list[int] = []
+    sections: list[Section] = []
+    links: list[_Link] = []
+    pending: list[str] = []  # the text of the line so far, as written
+    treatment, named = _TREATMENTS.get, KINDS_NAMED
 
-    def end_line() -> None:
-        nonlocal offset, length, linked, link_count
-        lines.append("".join(parts))
-        line_kinds.append(0)
-        layout.linked.append(linked)
-        layout.link_counts.append(link_count)
-        parts.clear()
-        offset += length + 1
-        length = linked = link_count = 0
-
-    while True:
-        for node in children:
-            if (node_type := type(node)) is Text:
+    def walk(parent: Any, is_linked: bool, is_furniture: bool) -> None:
+        for node in parent:
+            if type(node) is Text:
                 data = node.data
-                if not data.isascii():
-                    data = _SUPERSCRIPT_MARK.sub(r" \g<0>", data)
-                if words := " ".join(data.split()):
-                    if parts and (has_space or data[0].isspace()):
-                        words = " " + words
-                    parts.append(words)
-                    length += len(words)
-                    if open_links:
-                        linked += len(words)
-                    has_space = data[-1].isspace()
-                elif data:
-                    has_space = True
+                if pending or (data and not data.isspace()):
+                    pending.append(data)
                 if places is not None:
                     places[node] = len(lines)
+            elif type(node) is not Element:
                 continue
-            if node_type is not Element:
-                continue
-            treatment = _TREATMENTS.get(node.tag, _INLINE)
-            more_kinds = marked.get(node, 0)
-            if treatment == _SKIPPED or more_kinds is None:
-                if treatment != _SKIPPED or node.tag == "iframe":
-                    links += [(reference, offset + length, offset + length) for reference in references(node)]
-                continue
-            start = len(lines)
-            if treatment >= 0:
-                if parts:
-                    end_line()
-                    start += 1
-            elif treatment == _LINK:
-                if reference := node.attr(LINK_ATTRIBUTES[node.tag]):
-                    if "#" in reference and parts and not has_space and _is_note_mark(node, parts[-1]):
-                        has_space = True
-                    start = len(links)
-                    links.append((reference, offset + length + (has_space and length > 0), 0))
-                    open_links += 1
-                    link_count += 1
-                else:
-                    treatment = _INLINE
-            elif treatment == _SUPERSCRIPT and parts and not has_space:
-                has_space = _is_note_mark(node, parts[-1])
-            stack.append((children, node, treatment, more_kinds, start))
-            children = iter(node)
-            break
-        else:
-            if not stack:
-                break
-            children, node, treatment, kinds, start = stack.pop()
-            if treatment >= 0:
-                if parts:
-                    end_line()
-                kinds |= treatment
-            elif treatment == _LINK:
-                reference, first, _ = links[start]
-                links[start] = (reference, min(first, offset + length), offset + length)
-                open_links -= 1
-                continue
-            elif treatment == _SUPERSCRIPT:
-                has_space = has_space or _is_before_word(node)
-                continue
-            elif parts:  # an inline element groups lines only if it ends with one
-                continue
-            if (end := len(lines)) > start:
-                if names := node.attr("class"):
-                    kinds |= kinds_named(names)
-                if names := node.attr("id"):
-                    kinds |= kinds_named(names)
+            elif (kinds := treatment(node.tag, _INLINE)) >= 0:
+                if pending:
+                    lines.append("".join(pending))
+                    line_kinds.append(0)
+                    pending.clear()
+                start = len(lines)
+                walk(node, is_linked, is_furniture or kinds == FURNITURE)
+                if pending:
+                    lines.append("".join(pending))
+                    line_kinds.append(0)
+                    pending.clear()
+                if (end := len(lines)) == start:
+                    continue
+                if not is_furniture:  # where names would change nothing
+                    if names := node.attr("class"):
+                        kinds |= named[names]
+                    if names := node.attr("id"):
+                        kinds |= named[names]
                 if end == start + 1:
                     line_kinds[start] |= kinds
                 elif sections and (last := sections[-1])[0] == start and last[1] == end:
-                    sections[-1] = Section(start, end, kinds | last[2])
+                    sections[-1] = (start, end, kinds | last[2])
                 else:
-                    sections.append(Section(start, end, kinds))
-    if parts:
-        end_line()
-    return layout
+                    sections.append((start, end, kinds))
+            elif kinds == _ANCHOR and (reference := node.attr("href")):
+                reference = reference[:_TOO_LONG]  # the parser may have copied an unclosed link into every block
+                start, before, number = len(lines), len(pending), len(links)
+                walk(node, True, is_furniture)
+                if len(lines) > start:
+                    links.insert(number, (reference, start + (before > 0), len(lines) + bool(pending)))
+                elif not is_linked and (anchor := (written := "".join(pending[before:])).strip()):
+                    marked = f"\0{anchor}\0"
+                    if before and reference[0] == "#" and anchor.isdigit() and pending[before - 1][-1:].isalpha():
+                        marked = " " + marked  # a footnote's mark
+                    pending[before:] = (marked if anchor is written else written.replace(anchor, marked, 1),)
+                    links.append((reference, start, None))
+                else:
+                    links.append((reference, start, start))
+            elif kinds >= _ANCHOR:
+                walk(node, is_linked, is_furniture)
+            elif kinds == _ONLY_LINKS:
+                links.extend((reference, len(lines), len(lines)) for reference in references(node))
+
+    try:
+        walk(root, False, False)
+    except RecursionError:  # shadow roots and streamed parts can add to the parser's depth
+        raise BodyError("page is nested too deeply") from None
+    if pending:
+        lines.append("".join(pending))
+        line_kinds.append(0)
+    return _finish(lines, line_kinds, sections, links)
+
+
+def _finish(written: list[str], kinds: list[int], sections: list[Section], links: list[_Link]) -> Layout:
+    """Collapses spaces, and turns the marks around anchors into spans."""
+    pieces = space_superscripts("\n".join(map(" ".join, map(str.split, written)))).split("\0")
+    text = "".join(pieces)
+    lines = text.split("\n") if written else []
+    edges = accumulate(map(len, pieces))
+    starts = [0, *accumulate([len(line) + 1 for line in lines])]
+    linked = [0] * len(lines)
+    spans = []
+    for reference, first, after in links:
+        if after is None:
+            start, end = next(edges), next(edges)
+            linked[first] += end - start
+        else:
+            start = min(starts[first], len(text))
+            end = max(start, starts[after] - 1)
+            linked[first:after] = map(len, lines[first:after])
+        spans.append((reference, start, end))
+    counts = Counter([first for _, first, after in links if after != first])
+    prose = [length if length >= PROSE_LINE else 0 for length in map(sub, map(len, lines), linked)]
+    notable = [(number, number + 1, own) for number, own in enumerate(kinds) if own & NOTABLE]
+    notable += [section for section in sections if section[2] & NOTABLE]
+    return Layout(text, lines, kinds, linked, counts, prose, sections, notable, spans)
 
 
 def references(root: Element | Document) -> Iterator[str]:
@@ -152,27 +147,3 @@ def references(root: Element | Document) -> Iterator[str]:
     for link in root.iter_elements(LINK_ATTRIBUTES, include_self=True):
         if reference := link.attr(LINK_ATTRIBUTES[link.tag]):
             yield reference
-
-
-def _is_note_mark(element: Element, before: str) -> bool:
-    """A footnote's mark is no part of the word before it, as the ends of "km²" and "1st" are."""
-    if not _NOTE_MARK.fullmatch(_short_text(element)):
-        return False
-    return before[-1].isalnum() and (element.tag == "a" or _WORD_END.search(before[-3:]) is not None)
-
-
-def _is_before_word(superscript: Element) -> bool:
-    """As in "¹Department", but not in "¹⁴C"."""
-    after = superscript.next_sibling
-    is_word = isinstance(after, Text) and _WORD_START.match(after.data)
-    return bool(is_word and _NOTE_MARK.fullmatch(_short_text(superscript)))
-
-
-def _short_text(element: Element) -> str:
-    """Empty if the element holds more than a mark would."""
-    text = ""
-    for number, node in enumerate(element.descendants):
-        text += node.data if isinstance(node, Text) else ""
-        if number > _LONGEST_MARK or len(text) > _LONGEST_MARK:
-            return ""
-    return text

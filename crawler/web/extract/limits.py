@@ -22,6 +22,8 @@ def within_limits(document: Document, references: Iterable[str]) -> Document:
     if len(title) > MAX_TITLE_LENGTH:
         title = title[:MAX_TITLE_LENGTH].rstrip()
         remarks.append(f"title cut at {MAX_TITLE_LENGTH:,} characters")
+    if not remarks and links is document.links:
+        return document
     return replace(document, title=title, links=links, remark="; ".join(remarks) or None)
 
 

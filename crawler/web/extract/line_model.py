@@ -1,4 +1,7 @@
-"""The model that picks the lines of the main text: two small neural networks, one after the other."""
+"""The model that picks the lines of the main text: a neural network with one hidden layer.
+
+`python -m benchmarks.fit_main_text` writes its weights.
+"""
 
 import functools
 import json
@@ -13,6 +16,7 @@ from crawler.web.extract.line_features import Booleans, Floats, Lines
 WEIGHTS = Path(__file__).with_suffix(".json")
 
 _MOST_LINES = 20_000  # the rest of a longer page is kept, which bounds the memory for features
+_COLUMNS = 96  # a larger product would wake a thread on every core, at many times the cost
 _CAUTION = 0.45  # 0.5 would give the best expected F1, but a lost line costs a curator more than a stray one
 
 
@@ -23,22 +27,23 @@ class Network(NamedTuple):
     outer_bias: Floats
 
     def chances(self, features: Floats) -> Floats:
-        hidden = np.maximum(self.inner @ features + self.inner_bias[:, None], 0)
-        chances: Floats = 0.5 + np.tanh((self.outer @ hidden + self.outer_bias) / 2) / 2
+        odds = np.empty(features.shape[1], np.float32)
+        for start in range(0, len(odds), _COLUMNS):
+            hidden = np.maximum(self.inner @ features[:, start : start + _COLUMNS] + self.inner_bias[:, None], 0)
+            odds[start : start + _COLUMNS] = self.outer @ hidden
+        chances: Floats = 0.5 + np.tanh((odds + self.outer_bias) / 2) / 2
         return chances
 
 
 @functools.cache
-def networks() -> list[Network]:
-    return [Network(*map(np.array, layers)) for layers in json.loads(WEIGHTS.read_text())]
+def _network() -> Network:
+    return Network(*(np.array(layer, np.float32) for layer in json.loads(WEIGHTS.read_text())))
 
 
-def choose(layout: Layout, numbers: list[int], title: str) -> list[int]:
+def choose(layout: Layout, numbers: list[int]) -> list[int]:
     """Those of these lines that are main text."""
-    lines = Lines(layout, numbers[:_MOST_LINES], title)
-    first, second = networks()
-    features = lines.features()
-    chances = second.chances(np.vstack([features, lines.context(first.chances(features))]))
+    lines = Lines(layout, numbers[:_MOST_LINES])
+    chances = _network().chances(lines.features())
     return [numbers[place] for place in np.flatnonzero(decide(lines, chances)).tolist()] + numbers[_MOST_LINES:]
 
 

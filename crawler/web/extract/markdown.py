@@ -19,9 +19,11 @@ _STYLE = Markdown(
     images=Markdown.Images(mode="ignore"),
     tables=Markdown.Tables(cell_blocks="text"),  # or a page's own HTML would pass through
     links=Markdown.Links(autolink=False),
-    inline=Markdown.Inline(sup="^"),
+    inline=Markdown.Inline(sup="^", ignore_emphasis=True),  # beside punctuation, it would be written as HTML
 )
 _SPACERS = ("br", "td", "th")  # these mean something though they hold no text
+_KEPT_ATTRIBUTES = {"a": {"href"}, "ol": {"start"}, "pre": {"class"}, "code": {"class"}}  # a class names a language
+_WIDEST_SPAN = 20
 _SPACE = re.compile(r"\s+")
 
 
@@ -47,6 +49,7 @@ def main_markdown(response: Response, document: Document) -> str:
     _keep_only(tree, [node for node, number in places.items() if number in kept and node not in spaces], spaces)
     _make_links_absolute(tree, (base and urls.normalise(base.attr("href") or "", response.url)) or response.url)
     _flatten_layout_tables(tree)
+    _simplify(tree)
     return tree.to_markdown(_STYLE)
 
 
@@ -101,10 +104,45 @@ def _make_links_absolute(tree: turbohtml.Document, base: str) -> None:
 def _flatten_layout_tables(tree: turbohtml.Document) -> None:
     """Older sites set a whole page in a table, and a Markdown cell cannot hold headings or paragraphs."""
     for table in tree.select("table"):
-        cells = table.select(":scope > * > tr > :is(td, th)")
-        if sum(len(cell) > 0 for cell in cells) < 2 or table.select_one("table, h1, h2, h3, p + p, br + br"):
-            for part in [table, *table.select(":scope > *, :scope > * > tr"), *cells]:
-                part.tag = "div"
+        if table.select_one("table, h1, h2, h3, p + p, br + br") or sum(map(len, table.select("td, th"))) < 2:
+            _flatten(table)
+
+
+def _flatten(table: Element) -> None:
+    for part in [table, *table.select(":scope > :not(template), :scope > * > tr, :scope > * > tr > :is(td, th)")]:
+        part.tag = "div"
+
+
+def _simplify(tree: turbohtml.Document) -> None:
+    """The renderer falls back on the page's own HTML for what Markdown cannot say, such as a cell of two columns."""
+    for table in tree.select("table"):
+        _fill_spans(table)
+    for element in tree.iter_elements():
+        for name in set(element.attrs) - _KEPT_ATTRIBUTES.get(element.tag, set()):
+            del element.attrs[name]
+    for table in tree.select("table"):
+        if "<table" in table.to_markdown(_STYLE).replace("\\<", ""):
+            _flatten(table)
+
+
+def _fill_spans(table: Element) -> None:
+    """An empty cell takes each further place of a cell that spans several."""
+    taken_until: dict[int, int] = {}  # by column, the first row that is free again
+    for number, row in enumerate(table.select("tr")):
+        column = 0
+        for cell in row.select("td, th"):
+            while taken_until.get(column, 0) > number:
+                cell.insert_before(Element("td"))
+                column += 1
+            across = _span(cell, "colspan")
+            taken_until |= dict.fromkeys(range(column, column + across), number + _span(cell, "rowspan"))
+            cell.insert_after(*(Element("td") for _ in range(across - 1)))
+            column += across
+
+
+def _span(cell: Element, name: str) -> int:
+    value = (cell.attr(name) or "").strip()
+    return max(1, min(int(value), _WIDEST_SPAN)) if value.isdecimal() and len(value) < 9 else 1
 
 
 def _paragraphs(document: Document) -> Iterator[Element]:

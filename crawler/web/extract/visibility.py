@@ -1,16 +1,16 @@
 """Arranges a tree as a reader would see it once its scripts had run, without running them."""
 
+import functools
 import re
 
 from turbohtml import Comment, Document, Element, Node
 
-from crawler.web.extract.element_kinds import BLOCKS, ROLES, Kind
-from crawler.web.extract.layout import references
+from crawler.web.extract.element_kinds import BLOCKS, ROLE_TAGS
+from crawler.web.extract.footnotes import set_marks_apart
+from crawler.web.extract.layout import LINK_ATTRIBUTES, UNSHOWN, references
 
 _HIDING_STYLE = re.compile(
-    r"(?:^|;)\s*+(?:display\s*+:\s*+none|visibility\s*+:\s*+hidden"
-    r"|(?:left|top|text-indent|margin-left)\s*+:\s*+-\d{4})",
-    re.IGNORECASE,
+    r"[; ](?:display ?: *+none|visibility ?: *+hidden|(?:left|top|text-indent|margin-left) ?: *+-\d{4})"
 )
 # A wrapper may have these while what it holds is shown.
 _HIDING_TEXT_STYLE = re.compile(r"(?:^|;)\s*+font-size\s*+:\s*+0(?:px|pt|r?em|%)?\s*+(?:[;!]|$)", re.IGNORECASE)
@@ -19,16 +19,31 @@ _COLLAPSED_NAME = re.compile(
     r"|full.?(?:text|story|article|desc)|tab.?(?:pane|content)",
     re.IGNORECASE,
 )
+_MAY_TAKE_A_ROLE = ("div", "section", "ul", "form", "header", "td", "table")
 _STREAMED = re.compile(r"S:([0-9a-f]+)")
 _MOST_LOOKS = 2_000  # each look into a hidden element may cost as much as the element is large
 
-Marks = dict[Element, int | None]
+Hidden = dict[Element, str]  # with the tag that each had
 
 
-def arrange(tree: Document) -> None:
+def arrange(tree: Document) -> Hidden:
+    """Afterwards an element's tag says whether it is shown, and what its role is."""
+    _place_templates(tree)
+    set_marks_apart(tree)
+    hidden = []
+    for element in tree.select("[style], [role], [hidden], [itemprop=articleBody]"):
+        tag = ROLE_TAGS.get(element.attr("role") or element.attr("itemprop") or "")
+        if tag and element.tag in _MAY_TAKE_A_ROLE:
+            element.tag = tag
+        if is_hidden(element):
+            hidden.append(element)
+    return _hide(tree, hidden)
+
+
+def _place_templates(tree: Document) -> None:
     """Puts the content of shadow roots, and content that was streamed at the page's end, in its place."""
     placeholders = {}
-    templates = list(tree.iter_elements("template"))
+    templates = tree.select("template")
     hosts = set()
     for template in reversed(templates):
         host = template.parent
@@ -78,42 +93,38 @@ def _stream(segment: Element, placeholder: Element) -> None:
     placeholder.replace_with(*segment)
 
 
-def marks(tree: Document) -> Marks:
-    """The kinds that attributes give to elements, and None for those whose text no reader sees."""
-    found: Marks = {}
-    hidden = []
-    for element in tree.select("[hidden], [style], [role], [itemprop=articleBody]"):
-        if kinds := ROLES.get(element.attr("role") or element.attr("itemprop") or ""):
-            found[element] = kinds
-        if is_hidden(element):
-            hidden.append(element)
-    if not hidden:
-        return found
-    controlled = {
-        name for each in tree.select("[aria-controls]") for name in (each.attr("aria-controls") or "").split()
-    }
-    for number, element in enumerate(hidden):
-        kinds = found.get(element) or 0
+def _hide(tree: Document, found: list[Element]) -> Hidden:
+    hidden: Hidden = {}
+    controls = tree.select("[aria-controls]") if found else []
+    controlled = {name for each in controls for name in (each.attr("aria-controls") or "").split()}
+    for number, element in enumerate(found):
+        if not len(element) or element.tag == "template":
+            continue
         has_links = number < _MOST_LOOKS and next(references(element), None) is not None
-        if _is_collapsed(element, controlled, has_links=has_links):
-            found[element] = kinds | Kind.DETAILS.value
-        elif has_links and element.tag in BLOCKS and element.attr("hidden") is None:
-            found[element] = kinds | Kind.HIDDEN.value  # a menu, whose links are ranked by their text
-        else:
-            found[element] = None
-    return found
+        if not _is_collapsed(element, controlled, has_links=has_links):
+            hidden[element] = tag = element.tag
+            if tag in LINK_ATTRIBUTES:
+                element.clear()
+            else:  # a menu keeps its text, by which its links are ranked
+                element.tag = "menu" if has_links and tag in BLOCKS and element.attr("hidden") is None else UNSHOWN
+    return hidden
 
 
 def is_hidden(element: Element) -> bool:
     if element.attr("hidden") is None:
-        style = element.attr("style")
-        if not style or not (_HIDING_STYLE.search(style) or (len(element) == 1 and _is_text_hidden(element, style))):
+        style = (element.attr("style") or "")[:1_000]
+        if not style or not (_is_hiding(style) or ("font-size" in style and _is_text_hidden(element, style))):
             return False
     return element.tag not in ("html", "body") and not _STREAMED.fullmatch(element.attr("id") or "")
 
 
+@functools.lru_cache(maxsize=2_000)
+def _is_hiding(style: str) -> bool:
+    return bool(_HIDING_STYLE.search(" ".join(["", *style.lower().split()])))
+
+
 def _is_text_hidden(element: Element, style: str) -> bool:
-    return not isinstance(element[0], Element) and bool(_HIDING_TEXT_STYLE.search(style))
+    return len(element) == 1 and not isinstance(element[0], Element) and bool(_HIDING_TEXT_STYLE.search(style))
 
 
 def _is_collapsed(element: Element, controlled: set[str], *, has_links: bool) -> bool:

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crawler.core.urls import normalise
 from crawler.web.extract.html import read_html
 
 URL = "http://a.org/dir/page?q=1"
@@ -82,6 +83,17 @@ def test_boilerplate():
 )
 def test_links(markup, expected):
     assert targets(markup) == expected
+
+
+@settings(derandomize=True, max_examples=500, deadline=None, database=None)
+@given(
+    st.sampled_from(["", "/", "//", "http://", "https://B.org", "http://b.org./", "http://0x7f.1/", "http://-/"]),
+    st.text("aZ0/./~_-", max_size=8),
+    st.sampled_from([URL, "https://a.org:8443/", "http://a/b/c?d=/e"]),
+)
+def test_plain_addresses_resolve_as_the_url_parser_resolves_them(start, rest, base):
+    expected = normalise(start + rest, base) if start + rest else None
+    assert [link.url for link in read_html(f"<a href='{start}{rest}'>", base).links] == [expected] * bool(expected)
 
 
 def test_pages_of_one_folder_keep_their_own_queries():

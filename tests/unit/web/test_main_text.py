@@ -159,7 +159,8 @@ def test_a_page_without_a_template_is_all_main_text(line, count):
 
 
 RICH = (
-    "<h2>Diet</h2><ul><li>Leaves<li><a href='../bark#top'>Bark</a></ul><table><tr><th>Year<th>Count<tr><td><td>412</table>"
+    "<h2>Diet</h2><ul><li>Leaves<li><a href='../bark#top'>Bark</a></ul>"
+    "<table><tr><th>Year<th>Count<tr><td><td>412</table>"
     "<pre><span>if x:</span>\n<span>    </span>go()</pre>"
     "<p>It said &lt;b&gt; and <a href='javascript:x()'>left</a> soon<span hidden>secret</span>.</p>"
 )
@@ -181,6 +182,11 @@ def test_markdown_has_the_structure_of_the_main_text_alone():
         "```\nif x:\n    go()\n```",
         "It said \\<b> and left soon.",
     ]
+
+
+def test_cells_that_span_several_keep_their_columns():
+    table = "<table><tr><th colspan=2 onclick='x()'>a<th>b<tr><td rowspan=2>c<td>d<td>e<tr><td>f<td>g</table>"
+    assert markdown_of(table) == "| a |  | b |\n| --- | --- | --- |\n| c | d | e |\n|  | f | g |"
 
 
 def test_a_table_that_lays_out_the_page_is_no_markdown_table():
