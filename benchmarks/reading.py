@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.common import ROOT, corpus, manual_pages
 
-ROUNDS = 3
+ROUNDS = 5
 ONE_PASS = """
 import pickle, sys, time
 try:

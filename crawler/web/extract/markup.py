@@ -33,7 +33,10 @@ def parse_body(body: bytes, content_type: str) -> turbohtml.Document:
     """Raises BodyError past a limit."""
     if "application/xhtml+xml" in content_type.lower():  # to an HTML parser, <script/> would swallow the rest
         body = _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
-    return parse(body, charsets.declared_encoding(content_type) or charsets.xml_encoding(body))
+    encoding = charsets.declared_encoding(content_type)
+    if not encoding and b"charset" not in body[:1_024].lower():  # the parser heeds <meta>, but no XML declaration
+        encoding = charsets.xml_encoding(body)
+    return parse(body, encoding)
 
 
 def parse(markup: str | bytes, encoding: str | None = None, *, scripting: bool = True) -> turbohtml.Document:

@@ -42,6 +42,7 @@ def test_the_header_beats_meta_unless_it_is_unknown():
         "<!--><meta charset=koi8-r>",
         "<meta charset=nonsense><meta charset=koi8-r>",
         '\n<?xml version="1.0" encoding="koi8-r"?>',
+        '<?xml version="1.0" encoding="utf-8"?><meta charset=koi8-r>',
         pytest.param(" " * 5_000 + "<meta charset=koi8-r>", id="late"),
     ],
 )
