@@ -12,7 +12,7 @@ from crawler.core.records import Domain
 from crawler.inputs.files import project_path, read_bytes
 from crawler.inputs.labels import Label, checked_labels
 from crawler.inputs.scope import Scope
-from crawler.inputs.seeds import read_seeds
+from crawler.inputs.seeds import from_each, read_seeds
 from crawler.inputs.settings import FILE_NAME, Settings
 from crawler.ontology.hierarchy import OutlineCache, among, read_outlines
 from crawler.ontology.merge import bases_of
@@ -73,13 +73,15 @@ def _suited_to_strategy(folder: Path, settings: Settings, domains: list[Domain],
 
 def read_all_seeds(folder: Path, settings: Settings) -> dict[str, int]:
     file, seeds = folder / FILE_NAME, dict[str, int]()
-    for place, (name, domain) in enumerate(sorted(settings.domains.items())):
-        for entry in domain.seeds:
-            for url in read_seeds(entry, folder, f"{file}: [domains.{name}] seeds"):
-                seeds.setdefault(url, place)
-    for entry in settings.crawl.seeds:
-        for url in read_seeds(entry, folder, f"{file}: [crawl] seeds"):
-            seeds.setdefault(url, len(seeds) % len(settings.domains))
+    domains = sorted(settings.domains.items())
+    entries = [(entry, f"domains.{name}", at) for at, (name, each) in enumerate(domains) for entry in each.seeds]
+
+    def read(listed: tuple[str, str, int | None]) -> list[tuple[str, int | None]]:
+        entry, section, place = listed
+        return [(url, place) for url in read_seeds(entry, folder, f"{file}: [{section}] seeds")]
+
+    for url, place in from_each([*entries, *((entry, "crawl", None) for entry in settings.crawl.seeds)], read):
+        seeds.setdefault(url, len(seeds) % len(domains) if place is None else place)
     if not seeds:
         raise InputError(
             f'{file}: there are no seeds. Add some under [crawl], such as seeds = ["https://example.org/"].'

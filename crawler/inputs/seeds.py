@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from crawler.core import urls
 from crawler.core.errors import InputError
@@ -14,6 +16,35 @@ from crawler.inputs.sheets.xlsx import Cell, Grid, is_workbook, read_grids
 
 _URL_COLUMNS = ("url", "seed", "link", "address")
 _NEXT_URL = re.compile(r"""[\s,;|]+["'<]?(?=https?://)""", re.IGNORECASE)
+_MOST_FAULTS_SHOWN = 100
+
+_Part = TypeVar("_Part")
+_Seed = TypeVar("_Seed")
+
+
+class BadSeedsError(InputError):
+    """All the faults of one or more lists, so that the curator can mend them in one go."""
+
+    def __init__(self, faults: list[str]) -> None:
+        self.faults = faults
+        lines = [f"{len(faults):,} seeds cannot be read:"] * (len(faults) > 1) + faults[:_MOST_FAULTS_SHOWN]
+        if more := len(faults[_MOST_FAULTS_SHOWN:]):
+            lines.append(f"There are {more:,} more.")
+        super().__init__("\n  ".join(lines))
+
+
+def from_each(parts: Iterable[_Part], read: Callable[[_Part], Iterable[_Seed]]) -> list[_Seed]:
+    """Goes on past a faulty part, and then raises one error for them all."""
+    seeds: list[_Seed] = []
+    faults: list[str] = []
+    for part in parts:
+        try:
+            seeds += read(part)
+        except InputError as error:
+            faults += error.faults if isinstance(error, BadSeedsError) else [str(error)]
+    if faults:
+        raise BadSeedsError(list(dict.fromkeys(faults)))
+    return seeds
 
 
 def read_seeds(entry: str, folder: Path, place: str) -> list[str]:
@@ -32,7 +63,7 @@ def read_seeds(entry: str, folder: Path, place: str) -> list[str]:
 def read_seed_list(path: Path) -> list[str]:
     data = read_bytes(path, "seed list")
     if is_workbook(data):
-        seeds = [url for grid in read_grids(data, path, "seed list") for url in _grid_seeds(grid, path)]
+        seeds = from_each(read_grids(data, path, "seed list"), lambda grid: _grid_seeds(grid, path))
     else:
         text = decode_saved(data, path, "seed list").replace("\u200b", "")
         bookmarks = read_bookmarks(text, path)
@@ -46,16 +77,21 @@ def _grid_seeds(grid: Grid, path: Path) -> list[str]:
     """The column headed as URLs. Without one, each cell that is plainly a URL; a sheet with none holds notes."""
     for column in _URL_COLUMNS:
         if sheet := find_in_grid(grid, path, [column]):
-            rows = (row for row in sheet.rows if sheet.trusted(row, column))
-            return [url for row in rows for url in _cell_seeds(row.typed[column], sheet.place(row))]
-    seeds: list[str] = []
-    for number, cells in grid.rows.items():
-        place, first = f"{path}, sheet '{grid.title}', row {number}", next(iter(cells.values()))
+            return _column_seeds(sheet, column)
+    cells: list[tuple[Cell, str]] = []
+    for number, row in grid.rows.items():
+        place, first = f"{path}, sheet '{grid.title}', row {number}", next(iter(row.values()))
         if first.text.strip() and not first.text.startswith("#"):
             # Among addresses, a row without one is a mistake, and is named.
-            chosen = [cell for cell in cells.values() if _is_address(cell)] or ([first] if seeds else [])
-            seeds += [url for cell in chosen for url in _cell_seeds(cell, place)]
-    return seeds
+            chosen = [cell for cell in row.values() if _is_address(cell)] or ([first] if cells else [])
+            cells += [(cell, place) for cell in chosen]
+    return from_each(cells, lambda each: _cell_seeds(*each))
+
+
+def _column_seeds(sheet: Sheet, column: str) -> list[str]:
+    return from_each(
+        sheet.rows, lambda row: _cell_seeds(row.typed[column], sheet.place(row)) if sheet.trusted(row, column) else ()
+    )
 
 
 def _is_address(cell: Cell) -> bool:
@@ -73,15 +109,15 @@ def _text_seeds(text: str, path: Path) -> list[str]:
     lines = [re.sub(r"(?:^|\s)#.*", "", line).strip() for line in text.split("\n")]
     sheet = _find_table(text, lines, path)
     if sheet and len(sheet.columns) > 1:
-        return [url for row in sheet.rows for url in _row_seeds(row, sheet)]
+        return from_each(sheet.rows, lambda row: _row_seeds(row, sheet))
     first = sheet.header_line if sheet else 0
     may_have_columns = not sheet and path.suffix.lower() == ".csv"
-    return [
-        url
+    placed = (
+        (line, f"{path}, line {number}")
         for number, line in enumerate(lines[first:], start=first + 1)
         if not line.startswith(CODE_FENCE) and not (sheet and line == lines[first - 1])
-        for url in _line_seeds(line, f"{path}, line {number}", may_have_columns)
-    ]
+    )
+    return from_each(placed, lambda each: _line_seeds(*each, may_have_columns))
 
 
 def _find_table(text: str, uncommented: list[str], path: Path) -> Sheet | None:
