@@ -12,12 +12,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import zstandard
-
 from crawler.core.errors import InputError
 
 MAX_BYTES = 1 << 30  # of an ontology file, also when it is unpacked
-PACKED_ENDINGS = (".gz", ".zip", ".bz2", ".xz", ".zst", ".tar", ".tgz")
+PACKED_ENDINGS = (".gz", ".zip", ".bz2", ".xz", ".tar", ".tgz")
 # Of one document in several syntaxes, the first is read.
 ENDINGS = (
     *(".owl", ".ttl", ".rdf", ".nt", ".nq", ".trig", ".rdfs", ".skos", ".obo", ".owx", ".ofn", ".omn", ".n3"),
@@ -32,14 +30,13 @@ _MAX_NESTING = 3
 _CHUNK = 1 << 14  # zipfile unpacks this much LZMA at once, whatever it grows to
 _OTHER_ENDINGS = (".json", ".xml", ".txt", "")  # other things have these too
 _MARKS = re.compile(
-    rb'w3\.org/(?:1999/02/22-rdf|2000/01/rdf|2002/07/owl|2004/02/skos)|"@context"|"graphs"|^\[Term\]', re.M
+    rb'w3\.org/(?:1999/02/22-rdf|2000/01/rdf|2002/07/owl|2004/02/skos)|"@context"|"graphs"|^\[Term\]|^Prefix\(', re.M
 )
-_DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zstandard.ZstdError)
+_DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError)
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ\0": lzma.open,
-    b"\x28\xb5\x2f\xfd": lambda file: zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True),
 }
 
 
@@ -61,7 +58,7 @@ def unpack(data: bytes, path: Path) -> dict[str, bytes]:
 
 def ontologies_among(files: dict[str, bytes], path: Path) -> list[str]:
     """The names of those to read, the outermost first."""
-    if len(files) == 1:
+    if "" in files or (len(files) == 1 and _ending(*files) not in (".txt", "")):
         return list(files)
     found: dict[str, str] = {}
     for name in sorted(files, key=lambda name: ((*ENDINGS, _ending(name)).index(_ending(name)), name)):
@@ -100,8 +97,8 @@ class _Unpacker:
         self._members_left = _MAX_MEMBERS
 
     def files(self, name: str, data: bytes, depth: int) -> Iterator[tuple[str, bytes]]:
-        if data.startswith((b"7z\xbc\xaf", b"Rar!\x1a")):
-            raise InputError(f"{self._path}: 7z and RAR archives are not read. Unpack it first.")
+        if data.startswith((b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd")):
+            raise InputError(f"{self._path}: 7z, RAR and zstd files are not read. Unpack it first.")
         opener = _opener(data)
         members = self._zip if data.startswith((b"PK\x03\x04", b"PK\x05\x06")) else None
         members = self._tar if data[257:263] in (b"ustar\0", b"ustar ") else members

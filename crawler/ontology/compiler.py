@@ -1,13 +1,11 @@
 """An ontology file to a weight table and a syntable."""
 
-import contextlib
-import gc
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crawler.core.messages import Warn
+from crawler.core.collector import collector_paused
+from crawler.core.messages import Warn, count
 from crawler.core.records import Tables
 from crawler.core.steps import step
 from crawler.ontology.concepts import Dropped, Reader
@@ -35,41 +33,33 @@ class Options:
 DEFAULTS = Options()
 
 
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A graph is millions of objects that all stay alive; searching them for cycles takes a third of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def compile_tables(path: Path, warn: Warn, options: Options = DEFAULTS, cache: OutlineCache | None = None) -> Tables:
     tables, dropped = compile_with_dropped(path, warn, options, cache)
-    if counts := Counter(each.reason for each in dropped if each.reason not in _NO_SURPRISE):
-        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in sorted(counts.items()))
-        warn(f"{path}: left out {counts.total():,} ({reasons}). 'ontocrawl compile --dropped' lists them.")
+    warn_of_dropped(path, dropped, warn)
     return tables
 
 
-@_collector_paused()
+def warn_of_dropped(path: Path, dropped: list[Dropped], warn: Warn) -> None:
+    if counts := Counter(each.reason for each in dropped if each.reason not in _NO_SURPRISE):
+        reasons = ", ".join(f"{reason}: {number:,}" for reason, number in sorted(counts.items()))
+        warn(f"{path}: left out {counts.total():,} ({reasons}). 'ontocrawl compile --dropped' lists them.")
+
+
+@collector_paused()
 def compile_with_dropped(
     path: Path, warn: Warn, options: Options, cache: OutlineCache | None = None
 ) -> tuple[Tables, list[Dropped]]:
     selection, loader = read_selection(path, warn, options)
     if cache:
-        cache.write(selection.outline(), loader.opened)
-    with step(f"{path}: step 3 of 3, weighing {len(selection.concepts):,} concepts"):
+        cache.write(selection.outline(), loader.dependencies)
+    with step(f"{path}: step 3 of 3, weighing {count(len(selection.concepts), 'concept')}"):
         tables, dropped = tabulate(selection, path)
     hierarchy = among(tables, selection.outline()) if options.with_hierarchy else ()
     tables = replace(tables, hierarchy=hierarchy, is_partial=loader.is_partial)
     return tables, sorted(set(dropped), key=lambda each: (each.reason, each.label.casefold(), each))
 
 
-@_collector_paused()
+@collector_paused()
 def read_selection(path: Path, warn: Warn, options: Options) -> tuple[Selection, Loader]:
     """Quicker than compiling, since nothing is weighed. The loader knows which files were read."""
     loader = Loader(path, warn, options.download, options.proxy, whole=options.reasoning)

@@ -12,6 +12,7 @@ from crawler.core.records import Broader, Tables
 from crawler.inputs.files import project_path
 from crawler.inputs.settings import DomainSettings
 from crawler.ontology.cache import Cache
+from crawler.ontology.dependencies import Dependency
 from crawler.ontology.identities import link_terms
 
 
@@ -68,12 +69,14 @@ class OutlineCache:
         self._digest = Cache(folder, domain, "outline-digest", lambda digest: (digest,))
         self._outline: Sequence[Entry] = ()
         self.digest = ""  # of the outline; empty while there is none
+        self.dependencies: Collection[Dependency] = ()  # of the outline last written
 
-    def write(self, outline: Sequence[Entry], files: Collection[Path]) -> None:
+    def write(self, outline: Sequence[Entry], dependencies: Collection[Dependency]) -> None:
         rows = [(iri, label, "\0".join(names), "\0".join(parents)) for iri, label, names, parents in outline]
         self._outline, self.digest = outline, hashlib.sha256(json.dumps(rows).encode()).hexdigest()
-        self._rows.write(rows, files)
-        self._digest.write([(self.digest,)], files)
+        self._rows.write(rows, dependencies)
+        self._digest.write([(self.digest,)], dependencies)
+        self.dependencies = dependencies
 
     def refresh(self, warn: Warn) -> None:
         """Reads the ontology if it has changed. The tables alone decide scores, so a faulty one stops nothing."""
@@ -103,7 +106,7 @@ class OutlineCache:
         except InputError as error:
             warn(f"{error} Until then, its concepts are those last read, if any.")
         else:
-            self.write(selection.outline(), loader.opened)
+            self.write(selection.outline(), loader.dependencies)
 
 
 def read_outlines(folder: Path, domains: Mapping[str, DomainSettings], warn: Warn) -> dict[str, OutlineCache]:

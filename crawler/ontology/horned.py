@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crawler.core.errors import InputError
-from crawler.ontology.graphs import BASE, STANDARD_PREFIXES, invalid
+from crawler.ontology.graphs import BASE, STANDARD_PREFIXES, invalid, language_tag
 
 MAX_SECONDS = 600
 
@@ -33,11 +33,12 @@ except ValueError as error:
     sys.exit(ascii(error))
 """
 _PREFIXES = {"": f"{BASE}#", **STANDARD_PREFIXES}
+_TAGGED = re.compile(r"""("(?:[^"\\]++|\\.)*+")(?:@([^\s,()]*+))?|<[^<>\s]*+>|#[^\n]*+""", re.DOTALL)
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
 
 
 def to_rdf_xml(text: str, syntax: Syntax, path: Path) -> bytes:
-    text = text if syntax == OWL_XML else _with_prefixes(text, syntax)
+    text = text if syntax == OWL_XML else _with_prefixes(_TAGGED.sub(_with_mended_tag, text), syntax)
     data = text.encode(errors="replace")
     try:
         done = subprocess.run(
@@ -55,6 +56,12 @@ def to_rdf_xml(text: str, syntax: Syntax, path: Path) -> bytes:
     if why := re.search(r'ValidityError\("([^"]*)", Byte\w+\((\d+)', complaint):
         raise invalid(path, syntax.name, why[1][:200], data.count(b"\n", 0, int(why[2])) + 1)
     raise invalid(path, syntax.name, "it is garbled or nested too deeply")
+
+
+def _with_mended_tag(found: re.Match[str]) -> str:
+    if found[2] is None:
+        return found[0]
+    return f"{found[1]}@{tag}" if (tag := language_tag(found[2])) else found[1]
 
 
 def _with_prefixes(text: str, syntax: Syntax) -> str:

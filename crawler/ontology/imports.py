@@ -45,7 +45,7 @@ class Loader:
     def load(self) -> tuple[Graph, Graph]:
         """The file's own graph, and one that holds its imports too."""
         main = _Source(self.path, None)
-        self.opened: list[dependencies.Dependency] = []  # the files read, and the searches for them
+        self.dependencies: list[dependencies.Dependency] = []  # the files read, and the searches for them
         self._paths = {self.path.resolve()}
         self._named_hosts: set[str | None] = set()  # by local files
         first = self._bundle(self._read(self.path), main)
@@ -69,7 +69,7 @@ class Loader:
 
     def _read(self, path: Path, kind: str = "ontology") -> bytes:
         data = files.read_bytes(path, kind, archives.MAX_BYTES)
-        self.opened.append(dependencies.of_bytes(path, data))
+        self.dependencies.append(dependencies.of_bytes(path, data))
         return data
 
     def _bundle(self, data: bytes, source: _Source) -> Bundle:
@@ -124,7 +124,7 @@ class Loader:
         copy = locations.saved_copy(address, self.path.parent)
         place = (address, self.path.parent, named_by.path.parent)
         found = list(locations.candidates(*place))
-        self.opened.append(dependencies.of_search(*place, found))
+        self.dependencies.append(dependencies.of_search(*place, found))
         return [_Source(path, address if path == copy else None) for path in found]
 
     def _download(

@@ -2,18 +2,23 @@
 
 from pathlib import Path
 
+from crawler.core.collector import collector_paused
 from crawler.core.errors import InputError
 from crawler.core.messages import Warn, some
 from crawler.core.records import Domain, Synonym, Tables, Term
+from crawler.core.steps import step
 from crawler.inputs import tables
 from crawler.inputs.files import project_path
 from crawler.inputs.settings import DomainSettings, Settings
 from crawler.inputs.tables import TermFinder
+from crawler.ontology.dependencies import of_file
 from crawler.ontology.hierarchy import OutlineCache
 from crawler.scoring import balanced
+from crawler.scoring.table_cache import Reading, TableCache
 from crawler.text.languages import codes_of, tags_in
 
 _CLASSIC_FORMULA = 1
+_ROWS_WORTH_CACHING = 2000
 
 
 def read_domains(folder: Path, settings: Settings, warn: Warn) -> list[Domain]:
@@ -21,15 +26,35 @@ def read_domains(folder: Path, settings: Settings, warn: Warn) -> list[Domain]:
 
 
 def read_domain(folder: Path, name: str, wanted: DomainSettings, warn: Warn) -> Domain:
-    active = _read_tables(folder, wanted, warn)
+    cache = TableCache(folder, wanted)
+    active, default_limit, warnings = cache.read() or _read_anew(folder, wanted, cache, warn)
+    for message in warnings:
+        warn(message)
     if all(term.weight <= 0 for term in active.terms):
         warn(f"The domain {name} has no term with a weight above 0.")
     formula = balanced.FORMULA if wanted.scoring == "balanced" else _CLASSIC_FORMULA
-    limit = balanced.default_limit(active) if wanted.limit is None else wanted.limit
+    limit = default_limit if wanted.limit is None else wanted.limit
     return Domain(name, active, wanted.scoring, formula, limit, tuple(sorted(set(wanted.extensions))))
 
 
-def _read_tables(folder: Path, wanted: DomainSettings, warn: Warn) -> Tables:
+@collector_paused()
+def _read_anew(folder: Path, wanted: DomainSettings, cache: TableCache, warn_once: Warn) -> Reading:
+    files = [of_file(project_path(folder, name)) for name in (wanted.weights, wanted.syntable) if name]
+    outline, warnings = OutlineCache(folder, wanted), list[str]()
+    try:
+        active = _read_tables(folder, wanted, outline, warnings.append, warn_once)
+    except InputError:
+        for message in warnings:  # a missing import may be the cause
+            warn_once(message)
+        raise
+    with step(f"{project_path(folder, wanted.weights or wanted.ontology)}: finding the default limit"):
+        reading = Reading(active, balanced.default_limit(active) if wanted.limit is None else 0.0, warnings)
+    if not wanted.weights or len(active.terms) + len(active.synonyms) >= _ROWS_WORTH_CACHING:
+        cache.write(reading, [*files, *outline.dependencies])
+    return reading
+
+
+def _read_tables(folder: Path, wanted: DomainSettings, outline: OutlineCache, warn: Warn, warn_once: Warn) -> Tables:
     """In a fixed order, so that sorting a file in a spreadsheet is no change."""
     weights, syntable = project_path(folder, wanted.weights), project_path(folder, wanted.syntable)
     for name, path in [(wanted.weights, weights), (wanted.syntable, syntable)]:
@@ -38,15 +63,19 @@ def _read_tables(folder: Path, wanted: DomainSettings, warn: Warn) -> Tables:
     synonyms: tuple[Synonym, ...] = ()
     languages = codes_of(tags_in(wanted.language))
     if wanted.weights:
-        terms = tables.read_weights(weights, warn)
+        with step(f"{weights}: reading the table"):
+            terms = tables.read_weights(weights, warn)
     else:
-        from crawler.ontology.compiler import Options, compile_tables  # slow to load
+        from crawler.ontology.compiler import Options, compile_with_dropped, warn_of_dropped  # slow to load
 
         options = Options(tuple(wanted.subtree), wanted.language, wanted.reasoning)
-        compiled = compile_tables(project_path(folder, wanted.ontology), warn, options, OutlineCache(folder, wanted))
+        ontology = project_path(folder, wanted.ontology)
+        compiled, dropped = compile_with_dropped(ontology, warn, options, outline)
+        warn_of_dropped(ontology, dropped, warn_once)
         terms, synonyms = compiled.terms, compiled.synonyms
     if wanted.syntable:
-        synonyms = _read_syntable(syntable, terms, warn)
+        with step(f"{syntable}: reading the table"):
+            synonyms = _read_syntable(syntable, terms, warn)
     return Tables(tuple(sorted(terms)), tuple(sorted(set(synonyms))), languages=languages)
 
 

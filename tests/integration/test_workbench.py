@@ -1,5 +1,6 @@
 """The workbench over HTTP, against a real `serve`."""
 
+import gzip
 import http.client
 import socket
 import threading
@@ -196,6 +197,11 @@ def test_an_uploaded_ontology_is_checked_and_safely_named(client, project):
     assert set(project.path.parent.rglob("*.*")) == before
 
     ontology = (SAMPLES / "cricket.ttl").read_bytes()
+    document = client.post(
+        "/setup/ontology", {"ontology-name": "gz"}, {"ontology": ("c.ttl.gz", gzip.compress(ontology))}
+    )
+    assert words(document, "#messages").startswith("Added gz")
+    client.post("/setup/remove", {"domain": "gz"})
     document = client.post("/setup/ontology", {"ontology-name": ".. b&t"}, {"ontology": ("../../evil.ttl", ontology)})
     assert words(document, "#messages").startswith("Added .. b&t")
     assert (project.path / "ontologies/_b_t.ttl").read_bytes() == ontology

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler import InputError
+from crawler import InputError, Project
 from crawler.inputs.seeds import read_seeds
 
 A, B = "https://example.org/", "https://example.net/a,b"
@@ -96,3 +96,18 @@ def test_an_entry_is_a_url_or_a_file(tmp_path):
 def test_a_bad_entry(tmp_path, entry, message):
     with pytest.raises(InputError, match=message):
         read_seeds(entry, tmp_path, "settings")
+
+
+@pytest.mark.parametrize(("name", "head"), [("seeds.txt", "# Mine\n"), ("seeds.csv", "url,name\n")])
+def test_bad_lines_are_reported_together(tmp_path, name, head):
+    with pytest.raises(InputError, match=r"^2 seeds cannot be read:\n.*line 2: 'ftp://a'.*\n.*line 4: 'ftp://b'.*$"):
+        read(tmp_path, f"{head}ftp://a\n{A}\nftp://b\n", name)
+
+
+def test_so_are_those_of_several_lists_up_to_a_limit(tmp_path):
+    (tmp_path / "w.csv").write_text("term,weight\nbat,1\n")
+    (tmp_path / "long.txt").write_text("ftp://a\n" * 150)
+    settings = '[crawl]\nseeds = ["long.txt"]\n[domains.a]\nweights = "w.csv"\nseeds = ["ftp://b", "lost.txt"]\n'
+    (tmp_path / "ontocrawl.toml").write_text(settings)
+    with pytest.raises(InputError, match=r"(?s)^152 seeds.*ftp://b.*lost\.txt.*line 98:[^\n]*\n  There are 52 more"):
+        Project(tmp_path).check()
