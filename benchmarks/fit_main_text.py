@@ -13,11 +13,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.common import corpus, load_test_web, manual_pages, word_f1, words_of
-from crawler.web.extract import markup
-from crawler.web.extract.layout import lay_out
-from crawler.web.extract.line_features import Floats, Lines
-from crawler.web.extract.line_model import WEIGHTS, Network, decide
-from crawler.web.extract.reveal import shown_layout
+from crawler.web.extract.main_text.hidden_content import shown_layout
+from crawler.web.extract.main_text.line_features import Floats, Lines
+from crawler.web.extract.main_text.line_model import WEIGHTS, Network, decide
+from crawler.web.extract.tree import markup
+from crawler.web.extract.tree.layout import lay_out
 
 RUN = 4  # words in a row that must be in the main text
 MEMBERS, UNITS = 3, 10  # networks that are averaged, and the hidden units of each

@@ -15,7 +15,7 @@ from crawler.web.extract.headers import with_headers
 from crawler.web.extract.html import read_html
 from crawler.web.extract.interstitial_signs import MAINTENANCE
 from crawler.web.extract.interstitials import interstitial, interstitial_redirect
-from crawler.web.extract.metadata import merged
+from crawler.web.extract.metadata.declared import merged
 from crawler.web.fetch.browser import BrowserCrashError, RenderError
 from crawler.web.fetch.client import FetchError, FinalFetchError
 from crawler.web.fetch.content_coding import BodyError

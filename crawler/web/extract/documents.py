@@ -3,10 +3,11 @@
 import re
 
 from crawler.core.records import Document
-from crawler.web.extract import charsets, markup
+from crawler.web.extract import charsets
 from crawler.web.extract.headers import with_headers
 from crawler.web.extract.html import read_tree
 from crawler.web.extract.pdf import read_pdf
+from crawler.web.extract.tree import markup
 from crawler.web.extract.word import OLD_FORMAT, OLE_START, ZIP_START, read_word
 from crawler.web.fetch.content_coding import BodyError, beginning
 from crawler.web.fetch.responses import Response

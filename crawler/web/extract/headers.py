@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 from crawler.core.records import Document
-from crawler.web.extract.bylines import last_change
 from crawler.web.extract.languages import language_of
 from crawler.web.extract.meta_robots import TDM_RESERVATION, robots_directives, settle_tdm
-from crawler.web.extract.metadata import only_url
+from crawler.web.extract.metadata.bylines import last_change
+from crawler.web.extract.metadata.declared import only_url
 from crawler.web.fetch.responses import Response
 
 _LINK = re.compile(r'<([^<>]*+)>((?:[^<",]++|"[^"]*+")*+)')

@@ -1,8 +1,8 @@
 """The headings of an HTML page. A crawl has no use for them, so a Document does not mark them."""
 
-from crawler.web.extract import markup
-from crawler.web.extract.element_kinds import Kind
-from crawler.web.extract.reveal import shown_layout
+from crawler.web.extract.main_text.hidden_content import shown_layout
+from crawler.web.extract.tree import markup
+from crawler.web.extract.tree.element_kinds import Kind
 
 
 def heading_lines(body: bytes, content_type: str) -> frozenset[str]:

@@ -7,14 +7,15 @@ import turbohtml
 
 from crawler.core import urls
 from crawler.core.records import Document
-from crawler.web.extract import links, main_text, markup
-from crawler.web.extract.element_kinds import BLOCKS
 from crawler.web.extract.languages import language_tag
-from crawler.web.extract.layout import references
 from crawler.web.extract.limits import within_limits
+from crawler.web.extract.main_text import choice
+from crawler.web.extract.main_text.hidden_content import shown_layout
 from crawler.web.extract.meta_robots import read_robots
-from crawler.web.extract.metadata import merged, read_metadata
-from crawler.web.extract.reveal import shown_layout
+from crawler.web.extract.metadata.declared import merged, read_metadata
+from crawler.web.extract.tree import links, markup
+from crawler.web.extract.tree.element_kinds import BLOCKS
+from crawler.web.extract.tree.layout import references
 
 _TITLE_PARENTS = BLOCKS.keys() - {"svg"} | {"head", "body"}
 _REFRESH = re.compile(r"""\s*+[\d.]++(?:\s*+[;,]|\s)\s*+(?:url\s*+=\s*+)?+(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
@@ -42,7 +43,7 @@ def read_tree(tree: turbohtml.Document, url: str) -> Document:
     document = Document(
         title=head.title or "",
         text=layout.text,
-        boilerplate=main_text.boilerplate(layout, apart),
+        boilerplate=choice.boilerplate(layout, apart),
         links=links.resolve(found, base, tree.encoding),
         language=language_tag(head.language),
         noindex=noindex,

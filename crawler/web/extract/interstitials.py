@@ -12,11 +12,12 @@ import turbohtml
 from turbohtml import Element
 
 from crawler.core.records import Document
-from crawler.web.extract import documents, markup
+from crawler.web.extract import documents
 from crawler.web.extract import interstitial_signs as signs
-from crawler.web.extract.element_kinds import BLOCKS, KINDS_NAMED, ROLE_TAGS, Kind
 from crawler.web.extract.interstitial_signs import CHALLENGE, CONSENT, LOGIN, MAINTENANCE
-from crawler.web.extract.visibility import is_hidden
+from crawler.web.extract.tree import markup
+from crawler.web.extract.tree.element_kinds import BLOCKS, KINDS_NAMED, ROLE_TAGS, Kind
+from crawler.web.extract.tree.visibility import is_hidden
 from crawler.web.fetch import content_coding
 from crawler.web.fetch.responses import Response
 

@@ -8,9 +8,10 @@ from turbohtml import Element, Markdown, Node, Text
 
 from crawler.core import urls
 from crawler.core.records import Document
-from crawler.web.extract import documents, markup
-from crawler.web.extract.layout import Places
-from crawler.web.extract.reveal import shown_layout
+from crawler.web.extract import documents
+from crawler.web.extract.main_text.hidden_content import shown_layout
+from crawler.web.extract.tree import markup
+from crawler.web.extract.tree.layout import Places
 from crawler.web.extract.word import ZIP_START, word_html
 from crawler.web.fetch.content_coding import BodyError
 from crawler.web.fetch.responses import Response

@@ -4,8 +4,8 @@ import re
 
 from crawler.core import urls
 from crawler.core.records import Document, Link
-from crawler.web.extract.child_process import ask_child
-from crawler.web.extract.file_properties import metadata_of, tidy
+from crawler.web.extract.files.child_process import ask_child
+from crawler.web.extract.files.properties import metadata_of, tidy
 from crawler.web.extract.languages import language_tag
 from crawler.web.extract.limits import within_limits
 from crawler.web.fetch.content_coding import BodyError
@@ -23,7 +23,7 @@ _WORD = re.compile(r"\w+(?:-\w+)?")
 def read_pdf(body: bytes, url: str) -> Document:
     """Raises BodyError. Safe in a thread, which then waits without holding the interpreter."""
     limits = (MAX_MEMORY, MAX_SECONDS, MAX_PAGES, MAX_CHARACTERS)
-    answer = ask_child("crawler.web.extract.pdf_process", "PDF", body, *limits)
+    answer = ask_child("crawler.web.extract.files.pdf_process", "PDF", body, *limits)
     whole = " ".join(paragraph for paragraphs, _ in answer["pages"] for paragraph, _ in paragraphs)
     vocabulary = set(_WORD.findall(_BROKEN_WORD.sub("_", whole).lower()))
     pages, links, are_running = [], [], []

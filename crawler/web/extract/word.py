@@ -5,8 +5,8 @@ from html import escape
 from typing import Any
 
 from crawler.core.records import Document
-from crawler.web.extract.child_process import ask_child
-from crawler.web.extract.file_properties import metadata_of, tidy
+from crawler.web.extract.files.child_process import ask_child
+from crawler.web.extract.files.properties import metadata_of, tidy
 from crawler.web.extract.html import read_html
 from crawler.web.extract.languages import language_tag
 from crawler.web.fetch.content_coding import BodyError
@@ -45,4 +45,6 @@ def _convert(body: bytes) -> dict[str, Any]:
         if "EncryptedPackage".encode("utf-16-le") in body:
             raise BodyError("Word document is encrypted")
         raise BodyError(OLD_FORMAT if "WordDocument".encode("utf-16-le") in body else "body is not a Word document")
-    return ask_child("crawler.web.extract.word_process", "Word document", body, MAX_MEMORY, MAX_SECONDS, MAX_XML_BYTES)
+    return ask_child(
+        "crawler.web.extract.files.word_process", "Word document", body, MAX_MEMORY, MAX_SECONDS, MAX_XML_BYTES
+    )

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.web.extract.charsets import declared_encoding, decode
-from crawler.web.extract.markup import parse_body
+from crawler.web.extract.tree.markup import parse_body
 
 LABELS = sorted(set(webencodings.LABELS.values()))
 RUSSIAN = "Крикет это командная игра с мячом и битой, которая очень популярна в Индии и в Англии."

@@ -11,8 +11,8 @@ import pytest
 import webencodings
 
 from crawler.core import urls
-from crawler.web.extract import markup
 from crawler.web.extract.sitemaps import read_sitemap
+from crawler.web.extract.tree import markup
 from crawler.web.fetch.robots import Robots
 
 URL_DIFFERENCES = {

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.core.records import Metadata
-from crawler.web.extract.authors import author_names
-from crawler.web.extract.dates import parse_date
 from crawler.web.extract.documents import read_response
-from crawler.web.extract.metadata import read_metadata
+from crawler.web.extract.metadata.authors import author_names
+from crawler.web.extract.metadata.dates import parse_date
+from crawler.web.extract.metadata.declared import read_metadata
 from crawler.web.fetch.responses import Response
 
 URL = "http://a.org/news/flood"

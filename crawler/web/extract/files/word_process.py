@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import mammoth
 
-from crawler.web.extract.child_process import serve
+from crawler.web.extract.files.child_process import serve
 from crawler.web.fetch.content_coding import BodyError
 
 _MAX_PARTS = 10_000

@@ -5,9 +5,9 @@ import re
 
 from turbohtml import Comment, Document, Element, Node
 
-from crawler.web.extract.element_kinds import BLOCKS, ROLE_TAGS
-from crawler.web.extract.footnotes import set_marks_apart
-from crawler.web.extract.layout import LINK_ATTRIBUTES, UNSHOWN, references
+from crawler.web.extract.tree.element_kinds import BLOCKS, ROLE_TAGS
+from crawler.web.extract.tree.footnotes import set_marks_apart
+from crawler.web.extract.tree.layout import LINK_ATTRIBUTES, UNSHOWN, references
 
 _HIDING_STYLE = re.compile(
     r"[; ](?:display ?: *+none|visibility ?: *+hidden|(?:left|top|text-indent|margin-left) ?: *+-\d{4})"

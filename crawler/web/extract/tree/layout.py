@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from turbohtml import Document, Element, Text
 
 from crawler.core.urls import MAX_URL_LENGTH
-from crawler.web.extract.element_kinds import BLOCKS, FURNITURE, KINDS_NAMED, NOTABLE
-from crawler.web.extract.footnotes import space_superscripts
+from crawler.web.extract.tree.element_kinds import BLOCKS, FURNITURE, KINDS_NAMED, NOTABLE
+from crawler.web.extract.tree.footnotes import space_superscripts
 from crawler.web.fetch.content_coding import BodyError
 
 LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}

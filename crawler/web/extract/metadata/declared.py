@@ -11,11 +11,11 @@ import turbohtml
 
 from crawler.core import urls
 from crawler.core.records import Metadata
-from crawler.web.extract.authors import MAX_FIELD_LENGTH, author_names
-from crawler.web.extract.bylines import Byline, read_byline
-from crawler.web.extract.dates import parse_date
-from crawler.web.extract.json_ld import JsonLd
 from crawler.web.extract.languages import language_tag
+from crawler.web.extract.metadata.authors import MAX_FIELD_LENGTH, author_names
+from crawler.web.extract.metadata.bylines import Byline, read_byline
+from crawler.web.extract.metadata.dates import parse_date
+from crawler.web.extract.metadata.json_ld import JsonLd
 
 MAX_DESCRIPTION_LENGTH = 2_000
 MAX_SITE_NAME_LENGTH = 200

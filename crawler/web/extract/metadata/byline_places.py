@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import turbohtml
 from turbohtml import Element, Node
 
-from crawler.web.extract.byline_pieces import (
+from crawler.web.extract.metadata.byline_pieces import (
     AUTHOR,
     HEADING,
     LINK,
@@ -21,7 +21,7 @@ from crawler.web.extract.byline_pieces import (
     names_of,
     pieces_of,
 )
-from crawler.web.extract.dates import has_year
+from crawler.web.extract.metadata.dates import has_year
 
 _AUTHOR_CLASS = re.compile(r"(?:^|[\s_-])author(?:s|[-_]*(?:name|link|info|text|box|details))?(?:\s|$)", re.IGNORECASE)
 _MASTHEADS = ("header", "masthead", "top", "site", "banner")

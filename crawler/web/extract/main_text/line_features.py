@@ -10,8 +10,8 @@ import ahocorasick_rs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crawler.web.extract.element_kinds import Kind
-from crawler.web.extract.layout import Layout
+from crawler.web.extract.tree.element_kinds import Kind
+from crawler.web.extract.tree.layout import Layout
 
 Floats = NDArray[np.floating]
 Booleans = NDArray[np.bool_]

@@ -1,13 +1,13 @@
-"""Which lines of a page are its main text.
+"""Chooses a page's main text.
 
 Furniture goes by rule, and a small or plain page needs only a few rules more. On any other, a model judges each line.
 """
 
 from itertools import compress
 
-from crawler.web.extract.element_kinds import Kind
-from crawler.web.extract.furniture import cover, is_notice, sections_of
-from crawler.web.extract.layout import Layout
+from crawler.web.extract.main_text.furniture import cover, is_notice, sections_of
+from crawler.web.extract.tree.element_kinds import Kind
+from crawler.web.extract.tree.layout import Layout
 
 SMALL_PAGE = 30  # lines outside furniture
 FEW_EXTRAS = 1  # kinds of element, such as share buttons or cards, that a plain page may have
@@ -26,7 +26,9 @@ def boilerplate(layout: Layout, apart: bytearray) -> frozenset[int]:
     everything = range(len(apart))
     if apart.count(0) <= SMALL_PAGE or _is_plain(layout, apart):
         return frozenset(compress(everything, _by_rules(layout, apart)))
-    from crawler.web.extract.line_model import choose  # numpy is slow to load, and most commands never get here
+    from crawler.web.extract.main_text.line_model import (
+        choose,  # numpy is slow to load, and most commands never get here
+    )
 
     return frozenset(everything).difference(choose(layout, [number for number in everything if not apart[number]]))
 

@@ -7,8 +7,8 @@ edit to a sidebar leaves the main text as it was.
 import itertools
 import re
 
-from crawler.web.extract.element_kinds import FURNITURE, Kind
-from crawler.web.extract.layout import PROSE_LINE, Layout, Section
+from crawler.web.extract.tree.element_kinds import FURNITURE, Kind
+from crawler.web.extract.tree.layout import PROSE_LINE, Layout, Section
 
 LITTLE_PROSE = 200  # a copyright line and a notice, say
 

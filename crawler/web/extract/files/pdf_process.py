@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from crawler.web.extract.child_process import serve
-from crawler.web.extract.pdf_glyphs import characters_of, glyph_at
-from crawler.web.extract.pdf_margins import Line, running_lines
+from crawler.web.extract.files.child_process import serve
+from crawler.web.extract.files.pdf_glyphs import characters_of, glyph_at
+from crawler.web.extract.files.pdf_margins import Line, running_lines
 from crawler.web.fetch.content_coding import BodyError
 
 _LINKS_WITH_ANCHORS = 200  # a page; finding an anchor costs a pass over the page's characters

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import turbohtml
 from turbohtml import Element, Node, Text
 
-from crawler.web.extract.authors import author_names, by_pattern, is_personal_name
-from crawler.web.extract.byline_pieces import (
+from crawler.web.extract.metadata.authors import author_names, by_pattern, is_personal_name
+from crawler.web.extract.metadata.byline_pieces import (
     ATTRIBUTE,
     AUTHOR,
     DATE,
@@ -25,8 +25,8 @@ from crawler.web.extract.byline_pieces import (
     WORDS,
     Piece,
 )
-from crawler.web.extract.byline_places import places
-from crawler.web.extract.dates import find_dates, has_year
+from crawler.web.extract.metadata.byline_places import places
+from crawler.web.extract.metadata.dates import find_dates, has_year
 
 _INLINE = frozenset(
     ["a", "abbr", "b", "code", "em", "font", "i", "small", "span", "strong", "sub", "sup", "time", "tt"]

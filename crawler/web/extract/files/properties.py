@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 
 from crawler.core.records import Metadata
-from crawler.web.extract.authors import author_names
-from crawler.web.extract.dates import parse_date
+from crawler.web.extract.metadata.authors import author_names
+from crawler.web.extract.metadata.dates import parse_date
 
 _MAX_LENGTH = 2_000
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ufffe\uffff]")

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crawler.web.extract.layout import Layout
-from crawler.web.extract.line_features import Booleans, Floats, Lines
+from crawler.web.extract.main_text.line_features import Booleans, Floats, Lines
+from crawler.web.extract.tree.layout import Layout
 
 WEIGHTS = Path(__file__).with_suffix(".json")
 

@@ -4,10 +4,10 @@ from itertools import compress
 
 from turbohtml import Document, Element
 
-from crawler.web.extract import markup
-from crawler.web.extract.furniture import LITTLE_PROSE, furniture, is_notice
-from crawler.web.extract.layout import Layout, Places, lay_out
-from crawler.web.extract.visibility import Hidden, arrange
+from crawler.web.extract.main_text.furniture import LITTLE_PROSE, furniture, is_notice
+from crawler.web.extract.tree import markup
+from crawler.web.extract.tree.layout import Layout, Places, lay_out
+from crawler.web.extract.tree.visibility import Hidden, arrange
 
 _MOST_TRIED = 20
 _LEAST_PROSE = 100

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crawler.web.extract.pdf_glyphs import Glyph
+from crawler.web.extract.files.pdf_glyphs import Glyph
 
 _MOST_ROWS = 3  # in a header or a footer
 _LONGEST = 200  # characters

@@ -1,0 +1,1 @@
+"""Which lines are a page's main text."""

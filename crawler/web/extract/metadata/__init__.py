@@ -1,0 +1,1 @@
+"""Dates, authors and the other things that a page says of itself."""

@@ -1,0 +1,1 @@
+"""From HTML to a tree, and from that to lines of text and links."""
