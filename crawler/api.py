@@ -355,7 +355,8 @@ class Project:
 
         Any text is a query. It may hold "phrases", -exclusions and OR. With `expand`, a concept also finds its
         synonyms and its kinds. Matches in a snippet stand between « and ». The index is first brought up to date.
-        `domain`, `meta_domain` and `min_score` choose pages as they do in `export`.
+        `domain`, `meta_domain` and `min_score` choose pages as they do in `export`. `concept` is the label, synonym or
+        IRI of a concept of any domain, which the pages must mention, itself or by a narrower one.
         """
         from crawler.commands.report.search import search
 

@@ -78,12 +78,13 @@ COMMENT ON COLUMN concept_ancestors.iri IS 'The narrower concept.';
 COMMENT ON COLUMN concept_ancestors.ancestor_iri IS 'The broader concept.';
 COMMENT ON COLUMN concept_ancestors.distance IS 'The fewest steps between them: 1 for a parent.';
 
--- It groups by the two keys alone, on which the other columns depend.
+-- It groups by the two keys alone, on which the other columns depend. Naming p among the hits makes the planner find
+-- a page once, and not once for each hit.
 CREATE VIEW page_concepts AS
 SELECT p.url, c.domain, c.iri, c.label, sum(hit.occurrences) AS occurrences, bool_or(l.distance = 0) AS direct
 FROM _page p
 JOIN _score s ON s.id = p.id
-CROSS JOIN LATERAL (SELECT unnest(s.term_ids) AS term_id, unnest(s.occurrences) AS occurrences) hit
+CROSS JOIN LATERAL (SELECT unnest(s.term_ids) AS term_id, unnest(s.occurrences) AS occurrences WHERE s.id = p.id) hit
 JOIN _term_lineage l ON l.term_id = hit.term_id
 JOIN _concept c ON c.id = l.concept_id
 WHERE NOT c.is_key_word

@@ -1,6 +1,7 @@
 -- Search goes by concepts, not by their terms. _search_concept still has a row for each term, but its lineage, the
 -- arrays of _search_member and _search_name.concept_id hold ids of _concept.
 
+ALTER TABLE _search_state ADD concept_digest text;  -- as in _crawl, when the names were learnt
 ALTER TABLE _search_concept ADD own_concepts integer[] NOT NULL DEFAULT '{}';
 -- Those of the domains that the page is not in. The filter takes them, and expansion does not.
 ALTER TABLE _search_member ADD other_concepts integer[] NOT NULL DEFAULT '{}';
@@ -139,7 +140,8 @@ BEGIN
 
     IF stamp.rules IS DISTINCT FROM known.rules THEN
         SELECT hashtextextended(concat_ws(' ', stamp.version, concept_digest), 0) INTO hashed FROM _crawl;
-        IF hashed IS DISTINCT FROM known.vocabulary THEN
+        IF known.concept_digest IS DISTINCT FROM (SELECT concept_digest FROM _crawl) THEN  -- new weights change no name
+            UPDATE _search_state SET concept_digest = (SELECT concept_digest FROM _crawl);
             PERFORM _search_learn_concepts(stamp.version);
         END IF;
         INSERT INTO _search_pending

@@ -77,7 +77,9 @@ def search(
     domain: Domains = None,
     meta_domain: MetaDomains = None,
     min_score: MinScore = None,
-    concept: Annotated[str | None, typer.Option(metavar="TERM", help="Only pages with it or a kind of it.")] = None,
+    concept: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A label or IRI: only pages on it or its kinds.")
+    ] = None,
     literal: Annotated[bool, typer.Option("--no-expand", help="Find no synonyms or kinds.")] = False,
     top: Annotated[int, typer.Option(min=0, metavar="N", help="Pages to list; 0 for all.")] = 10,
     offset: Annotated[int, typer.Option(min=0, metavar="N", help="Pages to pass over first.")] = 0,
@@ -157,7 +159,9 @@ def topics(
 @app.command(epilog="Example: ontocrawl collection cricket --concept bowler --out bowlers.html")
 def collection(
     domain: DomainName = None,
-    concept: Annotated[str | None, typer.Option(metavar="TERM", help="Only on this concept and its kinds.")] = None,
+    concept: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A label or IRI: only pages on it or its kinds.")
+    ] = None,
     top: Annotated[int, typer.Option(metavar="N", help="Pages to choose, from 20 to 50.")] = 30,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the HTML report there.")] = None,
     project: Folder = None,

@@ -6,16 +6,13 @@ import hashlib
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from crawler.core.errors import InputError
 from crawler.inputs.files import write_whole
-from crawler.inputs.settings import DomainSettings
 from crawler.ontology.dependencies import Dependency
-
-Row = TypeVar("Row", bound=Sequence[str])
 
 _COMPILING_PACKAGES = ("core", "text", "inputs", "ontology", "scoring")
 
@@ -55,25 +52,6 @@ class CacheFile:
     def _stored(self, path: Path) -> str:
         """Relative where the settings are, so that a copy of the project goes by its own files. Links stay links."""
         return str(path.relative_to(self._folder) if path.is_relative_to(self._folder) else path.absolute())
-
-
-class Cache(Generic[Row]):
-    """Rows of text from a domain's ontology."""
-
-    def __init__(self, folder: Path, domain: DomainSettings, name: str, make_row: Callable[..., Row]) -> None:
-        self._file = CacheFile(folder, name, [domain.ontology, domain.subtree, domain.language, domain.reasoning])
-        self._make_row = make_row
-
-    def read(self) -> tuple[Sequence[Row], bool]:
-        """The rows, and whether reading the ontology again would give the same."""
-        rows, is_fresh = self._file.read(even_stale=True)
-        try:
-            return tuple(self._make_row(*map(str, row)) for row in rows), is_fresh
-        except TypeError:
-            return (), False
-
-    def write(self, rows: Sequence[Row], dependencies: Iterable[Dependency]) -> None:
-        self._file.write(rows, dependencies)
 
 
 @functools.cache

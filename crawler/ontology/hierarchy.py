@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from crawler.core.collector import collector_paused
 from crawler.core.errors import InputError
 from crawler.core.messages import Warn
 from crawler.core.records import Broader, Tables
 from crawler.inputs.files import project_path
 from crawler.inputs.settings import DomainSettings
-from crawler.ontology.cache import Cache
+from crawler.ontology.cache import CacheFile
 from crawler.ontology.dependencies import Dependency
 from crawler.ontology.identities import link_terms
 
@@ -56,43 +57,38 @@ def among(tables: Tables, outline: Sequence[Entry]) -> tuple[Broader, ...]:
     return tuple(sorted(pair for pair in found if pair.term != pair.broader_term))
 
 
-def _entry(iri: str, label: str, names: str, parents: str) -> tuple[str, str, str, str]:
-    return iri, label, names, parents
-
-
 class OutlineCache:
     """The digest is kept apart, so that a command which finds the repository up to date never loads the concepts."""
 
     def __init__(self, folder: Path, domain: DomainSettings) -> None:
         self._folder, self._domain = folder, domain
-        self._rows = Cache(folder, domain, "outline", _entry)
-        self._digest = Cache(folder, domain, "outline-digest", lambda digest: (digest,))
+        source = [domain.ontology, domain.subtree, domain.language, domain.reasoning]
+        self._entries, self._digest = CacheFile(folder, "outline", source), CacheFile(folder, "outline-digest", source)
         self._outline: Sequence[Entry] = ()
         self.digest = ""  # of the outline; empty while there is none
         self.dependencies: Collection[Dependency] = ()  # of the outline last written
 
     def write(self, outline: Sequence[Entry], dependencies: Collection[Dependency]) -> None:
-        rows = [(iri, label, "\0".join(names), "\0".join(parents)) for iri, label, names, parents in outline]
-        self._outline, self.digest = outline, hashlib.sha256(json.dumps(rows).encode()).hexdigest()
-        self._rows.write(rows, dependencies)
-        self._digest.write([(self.digest,)], dependencies)
+        self._outline, self.digest = outline, hashlib.sha256(json.dumps(outline).encode()).hexdigest()
+        self._entries.write([self.digest, outline], dependencies)
+        self._digest.write(self.digest, dependencies)
         self.dependencies = dependencies
 
     def refresh(self, warn: Warn) -> None:
         """Reads the ontology if it has changed. The tables alone decide scores, so a faulty one stops nothing."""
-        kept, is_fresh = self._digest.read()
-        self.digest = kept[0][0] if kept else ""
-        if not (kept and is_fresh):
+        digest, is_fresh = self._digest.read(even_stale=True)
+        self.digest = digest or ""
+        if not is_fresh:
             self._read_ontology(warn)
 
+    @collector_paused()
     def load(self, warn: Warn) -> Sequence[Entry]:
         """Call after `refresh`. Empty if neither the ontology nor the cache can be read."""
         if self.digest and not self._outline:
-            self._outline = [
-                Entry(iri, label, names.split("\0") if names else (), parents.split("\0") if parents else ())
-                for iri, label, names, parents in self._rows.read()[0]
-            ]
-            if not self._outline:
+            digest, entries = self._entries.read(even_stale=True)[0] or ("", ())
+            if digest == self.digest:
+                self._outline = list(map(Entry._make, entries))
+            else:
                 self._read_ontology(warn)
         return self._outline
 

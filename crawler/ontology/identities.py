@@ -1,6 +1,7 @@
 """Which of an ontology's concepts each term of a weight table stands for."""
 
-from collections.abc import Callable, Iterable, Sequence
+import functools
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -10,7 +11,7 @@ from crawler.ontology import labels
 
 _MINTED = "https://ontocrawl.example/domains/"
 
-_Named = list[tuple[int, str]]  # the place of a term or a concept, and one of its names
+_Named = tuple[int, str]  # the place of a term or a concept, and one of its names
 
 
 class Link(NamedTuple):
@@ -31,42 +32,43 @@ def is_key_word(term: Term) -> bool:
 
 def link_terms(tables: Tables, names: Sequence[Sequence[str]]) -> list[Link]:
     """`names` has each concept's names, the preferred one first. A term with no link names no concept."""
-    links: list[Link] = []
-    unlinked, with_term = dict(enumerate(term.term for term in tables.terms)), set[int]()
-
-    def link(terms: Callable[[], _Named], concepts: _Named) -> None:
-        for case_counts in (True, False):
-            for term, concept in _same_words(terms(), concepts, case_counts=case_counts):
-                links.append(Link(term, concept, concept not in with_term))
-                with_term.add(concept)
-                unlinked.pop(term, None)
-
-    def by_term() -> _Named:
-        return list(unlinked.items())
-
-    def by_synonym() -> _Named:
-        places = {term: place for place, term in unlinked.items()}
-        return [(places[term], synonym) for term, synonym in tables.synonyms if term in places]
-
-    def named(texts: Callable[[Sequence[str]], Iterable[str]], but: Iterable[int] = ()) -> _Named:
-        skipped = set(but)
-        wanted = ((place, own) for place, own in enumerate(names) if own and place not in skipped)
-        return [(place, text) for place, own in wanted for text in texts(own)] if unlinked else []
-
+    linker, named = _Linker(tables), [(place, own) for place, own in enumerate(names) if own]
+    terms = [(place, term.term) for place, term in enumerate(tables.terms)]
     # The compiler makes terms of all three; a label has the best claim.
-    link(by_term, named(lambda own: own[:1]))
-    link(by_term, named(lambda own: own[1:]))
-    link(by_term, named(lambda own: labels.parts(own[0])))
+    linker.link(terms, ((place, own[0]) for place, own in named))
+    linker.link(terms, ((place, synonym) for place, own in named for synonym in own[1:]))
+    linker.link(terms, ((place, part) for place, own in named for part in labels.parts(own[0])))
     # A row that the curator renamed is known by the names that it has kept as synonyms.
-    link(by_synonym, named(lambda own: own, but=with_term))
-    return links
+    places = {term: place for place, term in terms}
+    linker.link(
+        [(places[term], synonym) for term, synonym in tables.synonyms if term in places],
+        ((place, name) for place, own in named if place not in linker.with_term for name in own),
+    )
+    return linker.links
 
 
-def _same_words(terms: _Named, concepts: _Named, *, case_counts: bool) -> list[tuple[int, int]]:
-    if not (terms and concepts):
-        return []
-    keys = {text: term_key(text, case_counts=case_counts) for text in {text for _, text in terms + concepts}}
-    wanted: dict[str, list[int]] = {}
-    for term, text in terms:
-        wanted.setdefault(keys[text], []).append(term)
-    return list(dict.fromkeys((term, concept) for concept, text in concepts for term in wanted.get(keys[text], ())))
+class _Linker:
+    def __init__(self, tables: Tables) -> None:
+        self.links: list[Link] = []
+        self.with_term: set[int] = set()
+        self._unlinked = set(range(len(tables.terms)))
+        self._key = functools.cache(term_key)
+
+    def link(self, terms: Sequence[_Named], concepts: Iterable[_Named]) -> None:
+        """Links each term that has no concept yet to all that have the same words: in the same case, or else in any."""
+        candidates = list(concepts) if self._unlinked else []
+        for key in (self._key, self._key_in_any_case):
+            wanted: dict[str, list[int]] = {}
+            for term, text in terms:
+                if term in self._unlinked:
+                    wanted.setdefault(key(text), []).append(term)
+            if not wanted:
+                return
+            pairs = ((term, concept) for concept, text in candidates for term in wanted.get(key(text), ()))
+            for term, concept in dict.fromkeys(pairs):
+                self.links.append(Link(term, concept, concept not in self.with_term))
+                self.with_term.add(concept)
+                self._unlinked.discard(term)
+
+    def _key_in_any_case(self, text: str) -> str:
+        return self._key(text) if text.islower() else self._key(text, case_counts=False)

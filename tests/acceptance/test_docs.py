@@ -118,8 +118,10 @@ def test_the_demo_and_the_example_queries(tmp_path):
         assert not EmbeddedServer(project.path).is_running()
         with project:
             assert len(examples("reference/sql", "sql")) > 5
-            assert [query for query in examples("reference/sql", "sql") if not project.sql(query)] == []
-            views = re.findall(r"^\| `(\w+)` \|.*\| `(.*)` \|$", manual("reference/sql"), re.MULTILINE)
+            queries = examples("reference/sql", "sql") + examples("reference/concepts", "sql")
+            assert [query for query in queries if not project.sql(query)] == []
+            text = manual("reference/sql") + manual("reference/concepts")
+            views = re.findall(r"^\| `(\w+)` \|.*\| `(.*)` \|$", text, re.MULTILINE)
             assert len(views) > 20
             for view, columns in views:
                 assert project.sql(f"SELECT * FROM {view}").columns == columns.split(", ")

@@ -9,6 +9,7 @@ import rdflib
 from crawler import InputError
 from crawler.store.repository import search_index
 from crawler.store.server.database import Address, connect
+from tests.acceptance.test_docs import examples
 from tests.support.projects import ProjectFixture
 from tests.support.servers import Web, page
 
@@ -115,6 +116,11 @@ def test_a_match_counts_once_for_each_concept_above_it(library):
     assert mentioned(library, "kernel") == {"kernel1": (2, True), "kernel2": (2, True)} | shared
     assert mentioned(library, "hen") == {"hen": (2, True), "egg": (2, False)}
     assert mentioned(library, "dull")["email"] == (1, True)
+
+
+def test_the_manual_rolls_pages_up_with_one_group_by(library):
+    query = examples("reference/concepts", "sql")[0].replace("'cricket'", "'cs'")
+    assert library.rows(query)[:3] == [("Computing", 7, 0), ("Information systems", 5, 0), ("World Wide Web", 3, 1)]
 
 
 @pytest.mark.parametrize(

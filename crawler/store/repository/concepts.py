@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from crawler.core.collector import collector_paused
 from crawler.core.errors import InputError
-from crawler.core.messages import inform, warn
+from crawler.core.messages import warn
 from crawler.core.records import Domain
+from crawler.core.steps import step
 from crawler.inputs.settings import read_settings
 from crawler.ontology.hierarchy import Entry, OutlineCache, ancestors, read_outlines
 from crawler.ontology.identities import is_key_word, link_terms, minted_iri
@@ -17,7 +19,6 @@ from crawler.store.repository import search_index, versions
 from crawler.store.server.database import Connection, one_row
 
 _SQL = queries.beside(__file__)
-_WORTH_ANNOUNCING = 20_000  # concepts
 _COPY_CONCEPTS = "COPY _concept (id, is_key_word, domain, iri, label, names) FROM STDIN"
 
 
@@ -34,20 +35,28 @@ def store(connection: Connection, domains: Sequence[Domain], outlines: Mapping[s
 
     A domain whose ontology cannot be read keeps the concepts that it has.
     """
+    lost = connection.execute("SELECT domain FROM _ontology WHERE domain <> ALL (%s::text[])", [list(outlines)])
+    _drop_outlines(connection, [name for (name,) in lost])
+    _update(connection, domains, outlines)
+
+
+@collector_paused()
+def _update(connection: Connection, domains: Sequence[Domain], outlines: Mapping[str, OutlineCache]) -> None:
     stored: dict[str, str] = dict(connection.execute("SELECT domain, digest FROM _ontology").fetchall())
-    wanted = {domain.name: outlines[domain.name] for domain in domains if domain.name in outlines}
-    if lost := sorted(stored.keys() - wanted.keys()):
-        connection.execute(_SQL["drop_ontologies"], {"domains": lost})
-    for name, cache in wanted.items():
+    for name, cache in outlines.items():
         if cache.digest != stored.get(name) and (outline := cache.load(warn)):
-            _store_outline(connection, name, outline, cache.digest)
+            with step(f"Storing the {len(outline):,} concepts of {name}"):
+                _store_outline(connection, name, outline, cache.digest)
     _link(connection, domains)
 
 
+def _drop_outlines(connection: Connection, domains: list[str]) -> None:
+    if domains:
+        connection.execute(_SQL["drop_ontologies"], {"domains": domains})
+
+
 def _store_outline(connection: Connection, domain: str, outline: Sequence[Entry], digest: str) -> None:
-    if len(outline) >= _WORTH_ANNOUNCING:
-        inform(f"Storing the {len(outline):,} concepts of {domain}.")
-    connection.execute(_SQL["drop_ontologies"], {"domains": [domain]})
+    _drop_outlines(connection, [domain])
     connection.execute("INSERT INTO _ontology (domain, digest) VALUES (%s, %s)", [domain, digest])
     (first,) = one_row(connection, "SELECT greatest(max(id) + 1, 0) FROM _concept")
     cursor = connection.cursor()
@@ -62,16 +71,22 @@ def _store_outline(connection: Connection, domain: str, outline: Sequence[Entry]
 def _link(connection: Connection, domains: Sequence[Domain]) -> None:
     ontologies = connection.execute("SELECT domain, digest FROM _ontology ORDER BY 1").fetchall()
     tables = [
-        (each.name, [(term.term, is_key_word(term)) for term in each.tables.terms], each.tables.synonyms)
+        (
+            each.name,
+            [(term.term, is_key_word(term)) for term in each.tables.terms],
+            each.tables.synonyms,
+            each.tables.languages,
+        )
         for each in domains
     ]
     digest = hashlib.sha256(json.dumps([ontologies, tables]).encode()).hexdigest()
     if one_row(connection, "SELECT concept_digest FROM _crawl") == (digest,):
         return
     connection.execute(_SQL["drop_links"])
-    for domain, first_id in zip(domains, versions.first_term_ids(domains), strict=False):
-        _link_domain(connection, domain, first_id)
-    connection.execute(_SQL["finish_links"])
+    with step("Linking the terms to their concepts"):
+        for domain, first_id in zip(domains, versions.first_term_ids(domains), strict=False):
+            _link_domain(connection, domain, first_id)
+        connection.execute(_SQL["finish_links"])
     connection.execute("UPDATE _crawl SET concept_digest = %s", [digest])
 
 
@@ -126,7 +141,7 @@ def read_awaited_ontologies(connection: Connection, project: Path) -> None:
     )
     with connection.transaction():
         if connection.execute("UPDATE _crawl SET awaits_ontologies = false WHERE awaits_ontologies").rowcount:
-            store(connection, domains, outlines)
+            _update(connection, domains, outlines)
 
 
 def focus(connection: Connection, name: str, domain: str) -> Focus:

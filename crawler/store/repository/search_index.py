@@ -13,6 +13,7 @@ from psycopg import sql
 from crawler.core.errors import InputError
 from crawler.core.messages import inform, warn
 from crawler.core.results import Rows
+from crawler.core.steps import step
 from crawler.store import queries
 from crawler.store.server.database import Connection, one_row
 from crawler.text import plurals
@@ -55,8 +56,8 @@ def _as_sql(rules: plurals.Rules) -> sql.Composed:
 
 def update_index(connection: Connection) -> None:
     """Outside a transaction. It is safe beside a crawl and another search, and an interrupted one is resumed."""
+    left = total = update_names(connection)
     reported = time.monotonic()
-    left = total = one_row(connection, _SQL["plan"])[0]
     while left:
         if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
             inform(f"Updating the search index: {max(total - left, 0):,} of {total:,} pages.")
@@ -66,9 +67,10 @@ def update_index(connection: Connection) -> None:
         connection.execute(_SQL["tidy"])
 
 
-def update_names(connection: Connection) -> None:
-    """The part of `update_index` that `concepts_chosen` needs."""
-    connection.execute(_SQL["plan"])
+def update_names(connection: Connection) -> int:
+    """The part of `update_index` that `concepts_chosen` needs. Returns how many pages are still to be indexed."""
+    with step("Updating the search index"):
+        return int(one_row(connection, _SQL["plan"])[0])
 
 
 def concepts_chosen(connection: Connection, name: str, domain: str) -> list[int]:
