@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 
 from crawler.core.errors import InputError
 from crawler.ontology.graphs import OWL, RDFS, SKOS, STANDARD_PREFIXES, Graph, invalid, language_tag
-from crawler.ontology.rdf import from_rdflib, rdflib_graph
+from crawler.ontology.rdf import read_inlined_json_ld
 
 # From a context's address, and that of the document that names it, to its JSON; None if it cannot be had.
 FindContext = Callable[[str, str], Any]
@@ -29,16 +29,12 @@ _USUAL_CONTEXT = {
 
 
 def read_json_ld(document: Any, path: Path, base: str, find_context: FindContext) -> Graph:
-    from rdflib.plugins.parsers.jsonld import to_rdf
-
     contexts = _Contexts(path, find_context)
     try:
         document = contexts.inlined(document, base)
         if contexts.are_guessed:
             document = _without_language_maps(document)
-        with rdflib_graph() as read:
-            to_rdf(document, read, base, version=1.1)
-            graph = from_rdflib(read)
+        graph = read_inlined_json_ld(document, base)
     except InputError:
         raise
     except Exception:  # rdflib meets a wrong shape with TypeError, AttributeError and more

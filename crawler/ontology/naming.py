@@ -95,7 +95,8 @@ class Namer:
 
     def texts(self, node: Node, properties: Iterable[Node]) -> list[str]:
         """Those in the languages, the best first."""
-        return [value.text for value in self._wanted(self.literals(node, properties), with_untagged=True)]
+        found = self._wanted(self.literals(node, properties), with_untagged=self._reads_untagged(node))
+        return [value.text for value in found]
 
     def _wanted(self, values: list[Literal], *, with_untagged: bool) -> list[Literal]:
         found = [value for value in values if self._rank(value) and (with_untagged or value.language)]
@@ -123,7 +124,7 @@ class Namer:
         """The preferred name, then the synonyms, each with the code of its language."""
         properties = self._properties
         every_label = self._labels.get(node) or self.literals(node, properties.labels)
-        with_untagged = self._reads_all_untagged or not self._is_translated(every_label)
+        with_untagged = self._reads_untagged(node)
         found: dict[str, str] = {}
         for label in self._wanted(every_label, with_untagged=with_untagged):
             code = self._language_of(label)
@@ -148,10 +149,11 @@ class Namer:
         spelled = {name.lower() for name in names}
         return not spelled or (from_iri.lower() not in spelled and not re.search(r"\d", from_iri))
 
-    def _is_translated(self, found: list[Literal]) -> bool:
-        """True for a concept whose untagged label stands beside one in each language that is read."""
-        codes = {_code(label.language) for label in found}
-        return "" in codes and codes.issuperset(self.languages)
+    def _reads_untagged(self, node: Node) -> bool:
+        """False for a translated concept, whose untagged label stands beside one in each language that is read."""
+        if self._reads_all_untagged:
+            return True
+        return not {_code(label.language) for label in self._labels.get(node, ())}.issuperset(["", *self.languages])
 
     def written_label(self, node: Node) -> str:
         """The preferred label, with nothing cut from it. Empty if the name comes from elsewhere."""

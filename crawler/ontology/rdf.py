@@ -1,4 +1,4 @@
-"""RDF/XML and the Turtle family as a graph.
+"""RDF/XML, JSON-LD and the Turtle family as a graph.
 
 pyoxigraph is quick but strict. What it refuses is mended and tried again, and at last given to rdflib, which forgives
 more.
@@ -6,6 +6,7 @@ more.
 
 import contextlib
 import io
+import json
 import logging
 import re
 import sys
@@ -76,6 +77,17 @@ def read_turtle(data: bytes, path: Path, base: str) -> Graph:
     return _by_rdflib(data, "turtle", _TURTLE, path, base)
 
 
+def read_inlined_json_ld(document: object, base: str) -> Graph:
+    """Its contexts must all be in place, since rdflib would download them."""
+    with contextlib.suppress(SyntaxError):
+        return _parsed(json.dumps(document).encode(), RdfFormat.JSON_LD, base)
+    from rdflib.plugins.parsers.jsonld import to_rdf
+
+    with _rdflib_graph() as read:
+        to_rdf(document, read, base, version=1.1)
+        return _from_rdflib(read)
+
+
 def _parsed(data: bytes, form: RdfFormat, base: str) -> Graph:
     """Most of the time of reading a large file is spent in this loop."""
     graph, blank, intern = Graph(), blank_prefix(), sys.intern
@@ -128,8 +140,8 @@ def _by_rdflib(data: bytes, form: str, syntax: str, path: Path, base: str) -> Gr
 
     line: int | None
     try:
-        with rdflib_graph() as read:
-            return from_rdflib(read.parse(data=data.decode(), format=form, publicID=base))
+        with _rdflib_graph() as read:
+            return _from_rdflib(read.parse(data=data.decode(), format=form, publicID=base))
     except BadSyntax as error:
         why = re.search(r"Bad syntax \((.*)\) at", str(error))
         line, problem = error.lines + 1, why[1] if why else "bad syntax"
@@ -142,7 +154,7 @@ def _by_rdflib(data: bytes, form: str, syntax: str, path: Path, base: str) -> Gr
 
 
 @contextlib.contextmanager
-def rdflib_graph() -> Iterator["rdflib.Graph"]:
+def _rdflib_graph() -> Iterator["rdflib.Graph"]:
     """An empty one to parse into. rdflib logs a traceback for each odd date or IRI, and none of them matters here."""
     import rdflib  # slow to load
 
@@ -156,7 +168,7 @@ def rdflib_graph() -> Iterator["rdflib.Graph"]:
         logger.setLevel(level)
 
 
-def from_rdflib(read: "rdflib.Graph") -> Graph:
+def _from_rdflib(read: "rdflib.Graph") -> Graph:
     import rdflib
 
     graph, blank = Graph(), blank_prefix()

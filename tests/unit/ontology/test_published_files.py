@@ -240,7 +240,7 @@ SPANISH = """:TabbyCat a owl:Class ; rdfs:label "gato atigrado"@es .
         (":Kangur a owl:Class .", "pl", "kangur@pl"),
         (':c1 skos:prefLabel "Setonix"@mul . :c2 skos:prefLabel "wallaby"@und .', "", "Setonix@en wallaby@en"),
         (':c1 skos:prefLabel "Canis"@mul, "Hund"@ger, "dog"@en .', "de", "Hund@de Canis@de"),
-        (':c1 skos:prefLabel "Hund"@de, "chien"@fr ; skos:altLabel "Köter"@de .', "fr, de", "chien@fr Hund@de Köter@de"),
+        (':c1 skos:prefLabel "Hund"@de, "chien"@fr ; skos:altLabel "Köter"@de .', "fr,de", "chien@fr Hund@de Köter@de"),
         (':Hund a owl:Class ; rdfs:label "Haushund"@de .', "", "Haushund@de"),
         (SPANISH, "en", "guinea pig@en sheepdog@en tabby cat@en"),
         (SPANISH, "es", "cobaya@es perro pastor@es gato atigrado@es"),
