@@ -128,6 +128,7 @@ LANGUAGE plpgsql SET jit = off SET work_mem = '64MB' AS $$
 DECLARE
     stamp record;
     known _search_state;
+    active record;
     hashed bigint;
 BEGIN
     IF _search_is_current() THEN
@@ -139,10 +140,11 @@ BEGIN
     SELECT * INTO stamp FROM _search_stamp;  -- first, so that whatever changes from here on outdates it
 
     IF stamp.rules IS DISTINCT FROM known.rules THEN
-        SELECT hashtextextended(concat_ws(' ', stamp.version, concept_digest), 0) INTO hashed FROM _crawl;
-        IF known.concept_digest IS DISTINCT FROM (SELECT concept_digest FROM _crawl) THEN  -- new weights change no name
-            UPDATE _search_state SET concept_digest = (SELECT concept_digest FROM _crawl);
-            PERFORM _search_learn_concepts(stamp.version);
+        SELECT version, concept_digest INTO active FROM _crawl;  -- together, since a rescore may be committing
+        hashed := hashtextextended(concat_ws(' ', active.version, active.concept_digest), 0);
+        IF known.concept_digest IS DISTINCT FROM active.concept_digest THEN  -- new weights change no name
+            UPDATE _search_state SET concept_digest = active.concept_digest;
+            PERFORM _search_learn_concepts(active.version);
         END IF;
         INSERT INTO _search_pending
         SELECT id
