@@ -115,8 +115,7 @@ def _count(names: list[str], examples: Sequence[str]) -> dict[str, list[int]]:
     if names:
         matcher = Matcher([Tables(tuple(Term(name, 1.0) for name in names))])
         for place, text in enumerate(examples):
-            folded = words.fold(text)
-            for hit in matcher.find(folded, words.without_case(folded)):
+            for hit in matcher.find(words.Folded(text)):
                 counts[names[hit.term]][place] += 1
     return counts
 

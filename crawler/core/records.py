@@ -10,6 +10,9 @@ Scoring = Literal["balanced", "classic"]
 # _tunnel_cost in the schema says the same.
 NEAR_MISS, STEP, HOPELESS = 2, 4, 6
 
+# Versions of the rules by which terms are matched. Stored scores are stale under any other than their own.
+FIRST_MATCHING, MATCHING = 1, 2
+
 NOARCHIVE = "noarchive"  # the reservation under which a response is not kept
 
 
@@ -88,6 +91,8 @@ class Tables:
     hierarchy: tuple[Broader, ...] = field(default=(), compare=False)  # no score depends on it; read when asked for
     is_partial: bool = field(default=False, compare=False)  # compiled without one of the ontology's imports
     languages: tuple[str, ...] = ()  # by whose rules the terms are matched, as `codes_of` gives them; none: English
+    exact: tuple[str, ...] = ()  # the terms and synonyms that match only as they are written, sorted
+    matching: int = MATCHING
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,7 +54,7 @@ def _languages(value: object) -> str:
     tags = value if isinstance(value, list) else [value]
     if not all(isinstance(tag, str) for tag in tags):
         raise ValueError('it must be a tag such as "de", or a list such as ["de", "fr"]')
-    setting = ", ".join(tags)
+    setting = ", ".join(map(str, tags))
     try:
         tags_in(setting)
     except InputError as error:

@@ -109,14 +109,13 @@ def _check(weights: Path, syntable: Path | None, wanted: Tables) -> None:
         tables.checked_term(row.synonym, str(syntable))
 
 
-def _key_for(terms: Sequence[Term]) -> Callable[[str], str]:
-    case_counts = not all_in_capitals([term.term for term in terms])
-    return lambda name: term_key(name, case_counts=case_counts)
+def _key_for(current: Sequence[Term], others: Sequence[Term] = ()) -> Callable[[str], str]:
+    return tables.key_within(current, case_counts=not all_in_capitals([term.term for term in [*current, *others]]))
 
 
 def _term_edits(sheet: Sheet, terms: Sequence[Term]) -> Edits:
     current = tables.terms_in(sheet, lambda _: None)
-    key = _key_for([*current, *terms])
+    key = _key_for(current, terms)
     old, new = ({key(term.term): term for term in each} for each in (current, terms))
     edits, seen = Edits(), set()
     for row in sheet.rows:

@@ -4,14 +4,14 @@ import functools
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from crawler.core.errors import InputError
 from crawler.core.messages import Warn
-from crawler.core.records import Synonym, Term
+from crawler.core.records import Synonym, Tables, Term
 from crawler.inputs.sheets.reading import COMMENT, Layout, Row, Sheet, read_sheet, to_csv
-from crawler.text.words import all_in_capitals, pattern_key, tidy
+from crawler.text.words import all_in_capitals, pattern_key, tidy, written_tokens
 
 MAX_TERM_LENGTH = 200
 MAX_WEIGHT = 1e9
@@ -24,6 +24,9 @@ _SEPARATOR = re.compile(r"[;|]|(?<!\d),|,(?!\d)")  # not the comma of 1,2-ethane
 _BARE_SEPARATOR = re.compile(rf"(?<!\\)(?:{_SEPARATOR.pattern})")
 _ESCAPE = re.compile(r"\\(?=[,;|])")
 _SYNONYM_COLUMN = re.compile(r"synonym(?:[ _]?\d+)?", re.IGNORECASE)
+# Spreadsheets write a tick box in their own language.
+_YES = frozenset("yes y x true 1 exact ✓ ✔ ja wahr waar oui vrai sí sì si sim vero verdadero verdadeiro".split())  # noqa: SIM905
+_NO = frozenset("no n false 0 - nein falsch nee onwaar non faux não falso".split())  # noqa: SIM905
 
 WEIGHT_TABLE = Layout("weight table", "weights", ("term", "weight", "reason"))
 SYNTABLE = Layout("syntable", "synonyms", ("term", "synonym"))
@@ -32,6 +35,14 @@ SYNTABLE = Layout("syntable", "synonyms", ("term", "synonym"))
 def term_key(term: str, *, case_counts: bool = True) -> str:
     """Equal for terms that match the same words; empty for text that can match nothing."""
     return pattern_key(term, case_counts=case_counts)
+
+
+def key_within(terms: Iterable[Term], *, case_counts: bool = True) -> Callable[[str], str]:
+    """`term_key`, but it tells apart those of a table's terms that only the mark `exact` keeps apart."""
+    first: dict[str, str] = {}
+    names = (term.term for term in terms)
+    later = {name for name in names if first.setdefault(term_key(name, case_counts=case_counts), name) != name}
+    return lambda name: name if name in later else term_key(name, case_counts=case_counts)
 
 
 class TermFinder:
@@ -50,8 +61,14 @@ class TermFinder:
 
 
 def read_weights(path: Path, warn: Warn) -> tuple[Term, ...]:
-    if terms := terms_in(read_sheet(path, WEIGHT_TABLE), warn):
-        return terms
+    return read_weight_table(path, warn).terms
+
+
+def read_weight_table(path: Path, warn: Warn, *, is_english: bool = True) -> Tables:
+    """The terms, and those of them that are marked as exact."""
+    sheet = read_sheet(path, WEIGHT_TABLE)
+    if terms := terms_in(sheet, warn, is_english=is_english):
+        return Tables(terms, exact=tuple(row.cells["term"] for row in sheet.rows if is_exact(row, sheet)))
     raise InputError(f"{path}: this weight table has no terms. Add rows below the header.")
 
 
@@ -59,7 +76,16 @@ def has_decimal_commas(sheet: Sheet) -> bool:
     return any(re.fullmatch(r"-?(?:0,\d+|\d+,\d\d?)", row.cells["weight"]) for row in sheet.rows)
 
 
-def terms_in(sheet: Sheet, warn: Warn) -> tuple[Term, ...]:
+def is_exact(row: Row, sheet: Sheet) -> bool:
+    """What the optional column `exact` says."""
+    cell = row.cells.get("exact", "")
+    if cell and cell.casefold() not in _YES | _NO:
+        raise InputError(f"{sheet.place(row)}: the column exact has '{cell[:40]}'. Write yes, or leave it empty.")
+    return cell.casefold() in _YES
+
+
+def terms_in(sheet: Sheet, warn: Warn, *, is_english: bool = True) -> tuple[Term, ...]:
+    """Rows that match the same words are one term. Outside English, "Kurs" is not the plural of "Kur"."""
     case_counts = not all_in_capitals([row.cells["term"] for row in sheet.rows])
     terms: dict[str, tuple[Term, int]] = {}
     decimal_commas = has_decimal_commas(sheet)
@@ -73,6 +99,10 @@ def terms_in(sheet: Sheet, warn: Warn) -> tuple[Term, ...]:
             break
         above.append(term.weight)
         key = term_key(term.term, case_counts=case_counts)
+        if is_exact(row, sheet):
+            key = name
+        elif not is_english:
+            key += " ".join(written_tokens(name)).lower()
         earlier, line = terms.setdefault(key, (term, row.line))
         if earlier.weight == term.weight:
             continue
@@ -134,8 +164,15 @@ def parse_weight(cell: str, term: str, place: str, *, has_decimal_commas: bool =
 
 
 def read_synonyms(path: Path) -> tuple[Synonym, ...]:
+    return read_syntable(path).synonyms
+
+
+def read_syntable(path: Path) -> Tables:
+    """The synonyms, and those of them that are marked as exact."""
     sheet = read_sheet(path, SYNTABLE)
-    return tuple(dict.fromkeys(synonym for row in sheet.rows for synonym in synonyms_in(row, sheet)))
+    synonyms = dict.fromkeys(synonym for row in sheet.rows for synonym in synonyms_in(row, sheet))
+    exact = [each.synonym for row in sheet.rows if is_exact(row, sheet) for each in synonyms_in(row, sheet)]
+    return Tables((), tuple(synonyms), exact=tuple(exact))
 
 
 def synonym_columns(sheet: Sheet) -> list[str]:

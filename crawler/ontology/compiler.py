@@ -14,6 +14,7 @@ from crawler.ontology.imports import Loader
 from crawler.ontology.reasoning import add_inferences
 from crawler.ontology.selection import OUTSIDE, PROPERTY, Selection, select
 from crawler.ontology.tabulation import SAME_WORDS, tabulate
+from crawler.text.languages import codes_of
 
 # Nobody expects a property among the terms, or what lies outside the subtree that they chose; and a namesake's
 # words are in the tables.
@@ -55,7 +56,7 @@ def compile_with_dropped(
     with step(f"{path}: step 3 of 3, weighing {count(len(selection.concepts), 'concept')}"):
         tables, dropped = tabulate(selection, path)
     hierarchy = among(tables, selection.outline()) if options.with_hierarchy else ()
-    tables = replace(tables, hierarchy=hierarchy, is_partial=loader.is_partial)
+    tables = replace(tables, hierarchy=hierarchy, is_partial=loader.is_partial, languages=codes_of(selection.languages))
     return tables, sorted(set(dropped), key=lambda each: (each.reason, each.label.casefold(), each))
 
 

@@ -8,7 +8,7 @@ from crawler.core.records import Synonym, Tables, Term
 from crawler.inputs.files import read_bytes, write_whole
 from crawler.inputs.sheets import xlsx
 from crawler.inputs.table_edits import has_table, noted_rows, read_tables, replace_rows
-from crawler.inputs.tables import SYNTABLE, synonyms_csv, term_key, weights_csv
+from crawler.inputs.tables import SYNTABLE, key_within, synonyms_csv, term_key, weights_csv
 
 EDITED = "set by the curator"
 
@@ -184,7 +184,8 @@ def _names(each: Tables) -> list[str]:
 
 
 def _by_key(each: Tables) -> dict[str, Term]:
-    return {term_key(term.term): term for term in each.terms}
+    key = key_within(each.terms)
+    return {key(term.term): term for term in each.terms}
 
 
 def _pairs(each: Tables) -> dict[tuple[str, str], Synonym]:

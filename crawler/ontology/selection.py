@@ -34,6 +34,7 @@ class Selection(NamedTuple):
     dropped: list[Dropped]
     tops: frozenset[str]  # the IRIs that head the chosen subtrees
     between: Sequence[Entry] = ()  # left out for being obsolete or nameless, but above some that are not
+    languages: Sequence[str] = ()  # of the names
 
     def outline(self) -> list[Entry]:
         entries = [
@@ -69,7 +70,8 @@ def select(reader: Reader, own: Graph, subtree: Sequence[str]) -> Selection:
         raise InputError(
             f"{reader.path}: this file has no named class, individual or SKOS concept. Check that it is whole."
         )
-    return Selection(concepts, dropped, frozenset(map(str, tops)), _between(reader, concepts, unwanted))
+    between = _between(reader, concepts, unwanted)
+    return Selection(concepts, dropped, frozenset(map(str, tops)), between, reader.namer.languages)
 
 
 def _between(reader: Reader, concepts: Sequence[Concept], unwanted: Collection[Node]) -> list[Entry]:

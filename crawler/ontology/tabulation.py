@@ -12,6 +12,7 @@ from crawler.ontology.concepts import Concept, Dropped
 from crawler.ontology.places import is_place
 from crawler.ontology.selection import Selection
 from crawler.ontology.weights import Weigher
+from crawler.text.languages import codes_of
 
 STATED = "stated in the ontology"
 SAME_WORDS = "the same words as another concept"
@@ -27,7 +28,7 @@ def tabulate(selection: Selection, path: Path) -> tuple[Tables, list[Dropped]]:
             concepts.append(concept)
     if not concepts:
         raise InputError(f"{path}: no label in this ontology can serve as a term. Give its concepts short labels.")
-    weigher, scale = Weigher(concepts), _scale(concepts)
+    weigher, scale = Weigher(concepts, codes_of(selection.languages)), _scale(concepts)
 
     def weigh(name: str, concept: Concept | None) -> Term:
         if concept and concept.stated_weight is not None:

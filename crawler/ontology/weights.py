@@ -23,8 +23,8 @@ _FEW_CONCEPTS = 10  # too few to tell anything from their words
 
 
 class Weigher:
-    def __init__(self, concepts: Sequence[Concept]) -> None:
-        self._ordinary = Commonness(concept.name for concept in concepts)
+    def __init__(self, concepts: Sequence[Concept], languages: Sequence[str] = ()) -> None:
+        self._ordinary = Commonness((concept.name for concept in concepts), languages)
         self.has_vocabulary = len(concepts) >= _FEW_CONCEPTS
         self.vocabulary = Vocabulary(concepts if self.has_vocabulary else [], self._ordinary)
         self._levels = levels(concepts)
@@ -38,7 +38,7 @@ class Weigher:
             zipf = min(zipf, _COMMONEST_ACRONYM)
         alone = _rarity(zipf)
         word = "rare" if alone > 0.85 else "uncommon" if alone > 0.55 else "common" if alone > 0.25 else "everyday"
-        reason = f"{word} in ordinary {self._ordinary.language} (Zipf {zipf:.1f})"
+        reason = f"{word} in ordinary {self._ordinary.language_of(name)} (Zipf {zipf:.1f})"
 
         # No recurrence makes "the" or "one" a mark of the subject.
         gain = _RECURRENCE_GAIN * math.log10(self.vocabulary.recurrence(name)) if zipf < 6.1 else 0.0

@@ -55,7 +55,7 @@ class _Subject:
 
     def is_in(self, text: str) -> bool:
         """Whether the text names the concept or, without one, any term."""
-        hits = self._matcher.find_with_ends(words.fold(text))
+        hits = self._matcher.find_with_ends(words.Folded(text))
         return any(not self._focus or self._first_ids[hit.domain] + hit.term in self._focus for hit, _ in hits)
 
     def contributions(self, page: collections.ChosenPage) -> dict[str, float]:

@@ -40,7 +40,7 @@ def default_limit(tables: Tables) -> float:
     if not terms:
         return 0.0
     weights = sorted((term.weight for term in terms), reverse=True)
-    ordinary = Commonness(term.term for term in terms)
+    ordinary = Commonness((term.term for term in terms), tables.languages)
     reach = math.fsum(
         term.weight
         * (min(ordinary.frequency(term.term, _PHRASE_RARITY), _COMMONEST) / _TYPICAL_TERM_FREQUENCY) ** _FREQUENCY_POWER

@@ -15,6 +15,7 @@ from crawler.ontology.dependencies import of_file
 from crawler.ontology.hierarchy import OutlineCache
 from crawler.scoring import balanced
 from crawler.scoring.table_cache import Reading, TableCache
+from crawler.text.inflection import is_known
 from crawler.text.languages import codes_of, tags_in
 
 _CLASSIC_FORMULA = 1
@@ -32,6 +33,9 @@ def read_domain(folder: Path, name: str, wanted: DomainSettings, warn: Warn) -> 
         warn(message)
     if all(term.weight <= 0 for term in active.terms):
         warn(f"The domain {name} has no term with a weight above 0.")
+    for code in active.languages:
+        if not is_known(code):
+            warn(f"There are no rules for {name}'s language '{code}', so its terms are matched as English ones are.")
     formula = balanced.FORMULA if wanted.scoring == "balanced" else _CLASSIC_FORMULA
     limit = default_limit if wanted.limit is None else wanted.limit
     return Domain(name, active, wanted.scoring, formula, limit, tuple(sorted(set(wanted.extensions))))
@@ -60,28 +64,30 @@ def _read_tables(folder: Path, wanted: DomainSettings, outline: OutlineCache, wa
     for name, path in [(wanted.weights, weights), (wanted.syntable, syntable)]:
         if name and wanted.ontology and not path.exists():
             raise InputError(f"{path}: no such table. Run 'ontocrawl compile' to write it, or correct the path.")
-    synonyms: tuple[Synonym, ...] = ()
     languages = codes_of(tags_in(wanted.language))
     if wanted.weights:
         with step(f"{weights}: reading the table"):
-            terms = tables.read_weights(weights, warn)
+            found = tables.read_weight_table(weights, warn, is_english=not languages)
     else:
         from crawler.ontology.compiler import Options, compile_with_dropped, warn_of_dropped  # slow to load
 
         options = Options(tuple(wanted.subtree), wanted.language, wanted.reasoning)
         ontology = project_path(folder, wanted.ontology)
-        compiled, dropped = compile_with_dropped(ontology, warn, options, outline)
+        found, dropped = compile_with_dropped(ontology, warn, options, outline)
         warn_of_dropped(ontology, dropped, warn_once)
-        terms, synonyms = compiled.terms, compiled.synonyms
+        languages = languages or found.languages
+    listed = found
     if wanted.syntable:
         with step(f"{syntable}: reading the table"):
-            synonyms = _read_syntable(syntable, terms, warn)
-    return Tables(tuple(sorted(terms)), tuple(sorted(set(synonyms))), languages=languages)
+            listed = _read_syntable(syntable, found.terms, warn)
+    terms, synonyms, exact = sorted(found.terms), sorted(set(listed.synonyms)), sorted({*found.exact, *listed.exact})
+    return Tables(tuple(terms), tuple(synonyms), languages=languages, exact=tuple(exact))
 
 
-def _read_syntable(path: Path, terms: tuple[Term, ...], warn: Warn) -> tuple[Synonym, ...]:
-    find = TermFinder(terms)
-    places = [(row, find(row.term)) for row in tables.read_synonyms(path)]
+def _read_syntable(path: Path, terms: tuple[Term, ...], warn: Warn) -> Tables:
+    find, table = TermFinder(terms), tables.read_syntable(path)
+    places = [(row, find(row.term)) for row in table.synonyms]
     if unknown := list(dict.fromkeys(row.term for row, place in places if place is None)):
         warn(f"{path}: the weight table lacks {some(unknown)}, so those synonyms do not count.")
-    return tuple(Synonym(terms[place].term, row.synonym) for row, place in places if place is not None)
+    synonyms = tuple(Synonym(terms[place].term, row.synonym) for row, place in places if place is not None)
+    return Tables((), synonyms, exact=table.exact)

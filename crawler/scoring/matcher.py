@@ -1,13 +1,18 @@
-"""Finds the terms of all domains in one pass over a text."""
+"""Finds the terms of all domains in a text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import ahocorasick_rs
 
-from crawler.core.records import Tables
+from crawler.core.records import FIRST_MATCHING, Tables
 from crawler.inputs.tables import TermFinder
+from crawler.scoring.inflected import InflectedNames
 from crawler.text import words
+from crawler.text.capitals import Check, check_for, exact_check
+from crawler.text.frequencies import languages_of
+from crawler.text.inflection import has_rules
+from crawler.text.words import Folded
 
 
 class Hit(NamedTuple):
@@ -16,79 +21,139 @@ class Hit(NamedTuple):
     term: int  # the place in the domain's weight table
 
 
+class Name(NamedTuple):
+    """A term or a synonym, and how it is matched."""
+
+    text: str
+    term: int
+    is_synonym: bool
+    pattern: words.TermPattern
+    check: Check | None
+    is_literal: bool  # found by its pattern, which has the English plurals
+    inflected_in: tuple[str, ...]  # the other languages by whose rules it is found
+
+
 class _Meaning(NamedTuple):
     domain: int
+    rank: int  # where two of a domain's names match equally well, the lower wins
     term: int
     capitals: tuple[str, ...]
+    check: Check | None
+
+    def fits(self, text: Folded, start: int, end: int) -> bool:
+        if self.capitals and text.folded[start:end] not in self.capitals:
+            return False
+        return not self.check or self.check(text, start, end)
 
 
 class Matcher:
     """Within a domain the leftmost longest match wins; domains do not affect one another."""
 
     def __init__(self, tables: Sequence[Tables]) -> None:
-        meanings: dict[str, list[_Meaning]] = {}
+        literal: dict[str, list[_Meaning]] = {}
+        variants: list[tuple[str, _Meaning]] = []  # a name's own spelling comes before another's plural
+        self._inflected: dict[str, InflectedNames[_Meaning]] = {}
         for domain, domain_tables in enumerate(tables):
-            for pattern, term, spelling in _spellings(domain_tables):
-                meanings.setdefault(spelling, []).append(_Meaning(domain, term, pattern.capitals))
+            for rank, name in enumerate(names_of(domain_tables)):
+                meaning = _Meaning(domain, rank, name.term, name.pattern.capitals, name.check)
+                if name.is_literal:
+                    literal.setdefault(name.pattern.spellings[0], []).append(meaning)
+                    variants += [(spelling, meaning) for spelling in name.pattern.spellings[1:]]
+                for code in name.inflected_in:
+                    if code not in self._inflected:
+                        self._inflected[code] = InflectedNames(code)
+                    self._inflected[code].add(name.text, meaning)
+        for spelling, meaning in variants:
+            literal.setdefault(spelling, []).append(meaning)
         self._domains = len(tables)
-        self._meanings = list(meanings.values())
-        self._automaton = ahocorasick_rs.AhoCorasick(list(meanings), store_patterns=False)
+        self._meanings = list(literal.values())
+        self._automaton = ahocorasick_rs.AhoCorasick(list(literal), store_patterns=False)
 
-    def find(self, folded: str, caseless: str) -> list[Hit]:
-        """Hits in order of position. `caseless` is `words.without_case(folded)`."""
-        return self._find(folded, caseless, [])
+    def find(self, text: Folded) -> list[Hit]:
+        """Hits in order of position."""
+        return self._find(text, [])
 
-    def find_with_ends(self, folded: str) -> list[tuple[Hit, int]]:
+    def find_with_ends(self, text: Folded) -> list[tuple[Hit, int]]:
         ends: list[int] = []
-        return list(zip(self._find(folded, words.without_case(folded), ends), ends, strict=True))
+        return list(zip(self._find(text, ends), ends, strict=True))
 
-    def _find(self, folded: str, caseless: str, ends: list[int]) -> list[Hit]:
-        matches = self._automaton.find_matches_as_indexes(caseless, overlapping=True)
-        if not matches:
-            return []
+    def find_overlapping(self, text: Folded) -> Iterator[tuple[Hit, int]]:
+        """With their ends, the hits that each name would have if it were alone in its table."""
+        for start, negative_end, _, meanings in self._candidates(text):
+            for meaning in meanings:
+                if meaning.fits(text, start, -negative_end):
+                    yield Hit(start, meaning.domain, meaning.term), -negative_end
+
+    def _candidates(self, text: Folded) -> list[tuple[int, int, int, list[_Meaning]]]:
+        """The start, negated end, distance and meanings of each, so that the best sorts first."""
+        found = self._automaton.find_matches_as_indexes(text.caseless, overlapping=True)
+        # The closing space of a pattern also opens the next word.
+        matches = [(start, 1 - end, -1, self._meanings[pattern]) for pattern, start, end in found]
+        for names in self._inflected.values():
+            matches += [
+                (start, -end, distance, [meaning])
+                for start, end, distance, meanings in names.find(text)
+                for meaning in meanings
+            ]
+        return matches
+
+    def _find(self, text: Folded, ends: list[int]) -> list[Hit]:
         free_from = [0] * self._domains
         hits = []
-        for start, negative_end, pattern in sorted([(start, -end, pattern) for pattern, start, end in matches]):
-            end = -negative_end - 1  # the closing space also opens the next word
-            for domain, term, capitals in self._meanings[pattern]:
-                if start >= free_from[domain] and (not capitals or folded[start:end] in capitals):
+        for start, negative_end, _, meanings in sorted(self._candidates(text)):
+            end = -negative_end
+            for meaning in meanings:
+                domain, _, term, capitals, check = meaning
+                if start >= free_from[domain] and (not (capitals or check) or meaning.fits(text, start, end)):
                     free_from[domain] = end
                     hits.append(Hit(start, domain, term))
                     ends.append(end)
         return hits
 
 
-def signature(tables: Tables) -> dict[str, list[tuple[str, tuple[str, ...]]]]:
-    """Equal for tables that give every text the same hits. Weights count only where they settle a shared synonym."""
-    claims: dict[str, list[tuple[str, tuple[str, ...]]]] = {}
-    for pattern, term, spelling in _spellings(tables):
-        claims.setdefault(spelling, []).append((tables.terms[term].term, pattern.capitals))
-    return claims
+def signature(tables: Tables) -> object:
+    """Equal for tables that give every text the same hits. Weights count only where they may settle a claim."""
+    claims: dict[str, list[object]] = {}
+    for name in names_of(tables):
+        term = tables.terms[name.term].term
+        for variant, spelling in enumerate(name.pattern.spellings if name.is_literal else ()):
+            claims.setdefault(spelling, []).append((term, variant > 0, name.pattern.capitals, name.check and name.text))
+        if name.inflected_in:
+            claims.setdefault("", []).append((term, name.text, name.inflected_in))
+    return claims, tables.languages, tables.exact, tables.matching
 
 
-def _spellings(tables: Tables) -> list[tuple[words.TermPattern, int, str]]:
-    """Each spelling with its term, the stronger claim to a spelling first."""
-    names = [term.term for term in tables.terms]
-    case_counts = not words.all_in_capitals(names)
+def names_of(tables: Tables) -> list[Name]:
+    """The stronger claim first: a term before a synonym, a name with conditions before one without, then by weight."""
+    terms = [term.term for term in tables.terms]
+    case_counts = not words.all_in_capitals(terms)
     synonym_case_counts = case_counts or not words.all_in_capitals([row.synonym for row in tables.synonyms])
+    find_term, exact = TermFinder(tables.terms), set(tables.exact)
+    with_rules = set(filter(has_rules, tables.languages))
 
-    claims = []
-    for place, name in enumerate(names):
-        if pattern := words.term_pattern(name, case_counts=case_counts):
-            claims.append((pattern, place, False))
-    find_term = TermFinder(tables.terms)
-    for row in tables.synonyms:
-        pattern = words.term_pattern(row.synonym, case_counts=synonym_case_counts)
-        if pattern and (owner := find_term(row.term)) is not None:
-            claims.append((pattern, owner, True))
+    def name(text: str, term: int | None, is_synonym: bool, case_counts: bool) -> Name | None:
+        pattern = words.term_pattern(text, case_counts=case_counts)
+        if pattern is None or term is None:
+            return None
+        if text in exact:
+            return Name(text, term, is_synonym, pattern, exact_check(text), True, ())
+        own = languages_of(text, tables.languages) if with_rules and not pattern.capitals else ()
+        inflected_in = tuple(code for code in own if code in with_rules)
+        is_literal = not own or own != inflected_in
+        has_check = case_counts and is_literal and tables.matching != FIRST_MATCHING
+        check = check_for(text, pattern, tables.languages) if has_check else None
+        return Name(text, term, is_synonym, pattern, check, is_literal, inflected_in)
 
-    def strength(claim: tuple[words.TermPattern, int, bool], variant: int) -> tuple[bool, bool, bool, float, str]:
-        pattern, place, is_synonym = claim
-        return (variant > 0, is_synonym, not pattern.capitals, -tables.terms[place].weight, names[place])
-
-    ranked = sorted(
-        (strength(claim, variant), number, spelling)
-        for number, claim in enumerate(claims)
-        for variant, spelling in enumerate(claim[0].spellings)
+    found = [name(text, place, False, case_counts) for place, text in enumerate(terms)]
+    found += [name(row.synonym, find_term(row.term), True, synonym_case_counts) for row in tables.synonyms]
+    return sorted(
+        filter(None, found),
+        key=lambda each: (
+            each.is_synonym,
+            each.text not in exact,
+            not each.pattern.capitals,
+            each.text.casefold() if each.inflected_in else "",  # so that a change of weight seldom changes the hits
+            -tables.terms[each.term].weight,
+            terms[each.term],
+        ),
     )
-    return [(claims[number][0], claims[number][1], spelling) for _, number, spelling in ranked]

@@ -40,18 +40,16 @@ class Scorer:
         self.matcher = Matcher([domain.tables for domain in domains])
 
     def hits(self, text: str) -> list[Hit]:
-        folded = words.fold(text)
-        return self.matcher.find(folded, words.without_case(folded))
+        return self.matcher.find(words.Folded(text))
 
     def score(self, document: Document, url: str | None) -> Scores:
         """Without a URL there is no extension, and only the content decides."""
-        folded = words.fold(f"{document.title}\n{document.text}")
-        caseless = words.without_case(folded)
-        layout = _Layout(caseless, document.boilerplate)
+        text = words.Folded(f"{document.title}\n{document.text}")
+        layout = _Layout(text.caseless, document.boilerplate)
 
         tallies: dict[tuple[int, int], list[int]] = {}  # anywhere, in the content, in the opening, in the title
         hits_by_line: dict[int, list[Hit]] = {}
-        for hit in self.matcher.find(folded, caseless):
+        for hit in self.matcher.find(text):
             tally = tallies.setdefault(hit[1:], [0, 0, 0, 0])
             tally[0] += 1
             line = bisect.bisect(layout.line_starts, hit.start) - 1

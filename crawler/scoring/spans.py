@@ -22,8 +22,7 @@ class Span(NamedTuple):
 
 def spans_in(line: str, matcher: Matcher) -> Iterator[Span]:
     """Matches never cross a block, so a line gives here what it gives within its page."""
-    folded = words.fold(line)
-    matches = matcher.find_with_ends(folded)
+    matches = matcher.find_with_ends(words.Folded(line))
     if not matches:
         return
     chunks = [(chunk, _folded(chunk[0])) for chunk in _CHUNK.finditer(line)]

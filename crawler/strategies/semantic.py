@@ -10,6 +10,7 @@ the one whose definition uses most of the domain's other terms counts.
 
 import contextlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from crawler.core.errors import InputError
@@ -68,7 +69,7 @@ def _expanded(tables: Tables, relatives: Iterable[_Relative]) -> Tables:
     values = [0.0] * len(names)
     for (term, place), similarity in similarities.items():
         values[place] += tables.terms[term].weight * similarity
-    return Tables(tuple(map(Term, names, values)), tables.synonyms)
+    return replace(tables, terms=tuple(map(Term, names, values)), hierarchy=())
 
 
 def _in_ontology(tables: Tables) -> Iterator[_Relative]:

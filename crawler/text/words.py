@@ -4,10 +4,12 @@ Folded text is a run of tokens, each behind one separator character. A token is 
 singular) or one punctuation mark. The separator is a space, or records that the word was written in capitals.
 """
 
+import bisect
 import functools
 import itertools
 import re
 import unicodedata
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import regex
@@ -54,14 +56,34 @@ _TYPOGRAPHY = str.maketrans(
 )
 
 
+# Hebrew's points and accents, Arabic's vowel signs, and the tatweel that only stretches a word.
+_VOWEL_MARKS = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670]")
+_HEBREW_OR_ARABIC = re.compile("[\u0591-\u06ff\ufb1d-\ufdff\ufe70-\ufefc]")
+
+
+def without_vowel_marks(word: str) -> str:
+    return _VOWEL_MARKS.sub("", word) or word
+
+
+def may_have_vowel_marks(text: str) -> bool:
+    return bool(_HEBREW_OR_ARABIC.search(text))
+
+
+def _split(chunk: str) -> list[tuple[str, str]]:
+    """Each token is a word or else another character. A hyphen is neither."""
+    return _TOKEN.findall(unicodedata.normalize("NFKC", chunk.translate(_TYPOGRAPHY)))
+
+
 def _tokens(chunk: str) -> list[tuple[str, str, str]]:
     """The (separator, lower-case word, key) of each token."""
-    found = _TOKEN.findall(unicodedata.normalize("NFKC", chunk.translate(_TYPOGRAPHY)))
-    return [_word_token(word) if word else (" ", other, other) for word, other in found if word or other]
+    return [_word_token(word) if word else (" ", other, other) for word, other in _split(chunk) if word or other]
 
 
 def _word_token(word: str) -> tuple[str, str, str]:
-    lower = word.lower() if word.isascii() else unicodedata.normalize("NFKC", word.casefold()).replace("i\u0307", "i")
+    if word.isascii():
+        lower = word.lower()
+    else:
+        lower = without_vowel_marks(unicodedata.normalize("NFKC", word.casefold()).replace("i\u0307", "i"))
     if len(word) > 2 and word[-1] == "s" and word[:-1].isupper():
         return _CAPITALS, lower[:-1], lower[:-1]
     key = plurals.singular(lower)
@@ -71,8 +93,7 @@ def _word_token(word: str) -> tuple[str, str, str]:
 
 
 def _fold_word(word: str) -> str:
-    """For ASCII."""
-    if word.islower():
+    if word.islower() and word.isascii():
         return " " + plurals.singular(word)
     separator, _, key = _word_token(word)
     return separator + key
@@ -81,14 +102,17 @@ def _fold_word(word: str) -> str:
 class _FoldedChunks(dict[str, str]):
     """Folds each whitespace-free chunk once, since nearly all of a page's chunks have been seen before."""
 
+    def __init__(self, fold_word: Callable[[str], str]) -> None:
+        self._fold_word = fold_word
+
     def __missing__(self, chunk: str) -> str:
         if chunk.isascii() and chunk.isprintable():
             if chunk.isalnum():
-                folded = _fold_word(chunk)
+                folded = self._fold_word(chunk)
             else:
                 folded = "".join(
                     [
-                        (self[word] if word.isalnum() else _fold_word(word)) if word else other and f" {other}"
+                        (self[word] if word.isalnum() else self._fold_word(word)) if word else other and f" {other}"
                         for word, other in _ASCII_TOKEN.findall(chunk)
                     ]
                 )
@@ -99,7 +123,9 @@ class _FoldedChunks(dict[str, str]):
         elif 1 < len(chunk) <= _MAX_CACHED_LENGTH and chunk[0] in '("“':
             folded = " " + chunk[0] + self[chunk[1:]]
         else:
-            folded = "".join([separator + key for separator, _, key in _tokens(chunk)])
+            folded = "".join(
+                [self._fold_word(word) if word else other and f" {other}" for word, other in _split(chunk)]
+            )
         if len(chunk) <= _MAX_CACHED_LENGTH:
             if len(self) >= _MAX_CACHED_CHUNKS:
                 self.clear()
@@ -107,18 +133,60 @@ class _FoldedChunks(dict[str, str]):
         return folded
 
 
-_fold_chunk = _FoldedChunks().__getitem__
+_fold_chunk = _FoldedChunks(_fold_word).__getitem__
+_split_chunk = _FoldedChunks(" ".__add__).__getitem__
+
+
+def _chunks(text: str) -> list[str]:
+    return text.replace("\n", f" {_BLOCK_CHUNK} ").split()
 
 
 def fold(text: str) -> str:
     """Fold text whose blocks are lines. Each block ends in BLOCK_END."""
-    chunks = text.replace("\n", f" {_BLOCK_CHUNK} ").split()
-    return "".join(map(_fold_chunk, chunks)) + BLOCK_END
+    return "".join(map(_fold_chunk, _chunks(text))) + BLOCK_END
+
+
+def written_tokens(text: str) -> list[str]:
+    """The tokens that `fold` finds, with their own case and endings."""
+    return "".join(map(_split_chunk, _chunks(text))).split(" ")[1:]
 
 
 def without_case(folded: str) -> str:
     """Folded text with plain spaces for separators, and so the same offsets."""
     return folded.replace(_CAPITALS, " ").replace(_CAPITALS_WITH_S, " ")
+
+
+class Folded:
+    """A text in the forms that matching reads. Offsets are those of a token's separator in `folded`."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self.folded = fold(text)
+        self.caseless = without_case(self.folded)
+
+    @functools.cached_property
+    def written(self) -> list[str]:
+        return written_tokens(self._text + "\n")
+
+    @functools.cached_property
+    def starts(self) -> list[int]:
+        """The offset of each token."""
+        return list(itertools.accumulate([len(token) + 1 for token in self.caseless.split(" ")[1:]], initial=0))
+
+    def number_at(self, offset: int) -> int:
+        return bisect.bisect_left(self.starts, offset)
+
+    def before(self, offset: int) -> Iterator[tuple[str, bool]]:
+        """The folded tokens before an offset, the nearest first, each with whether it is in capitals."""
+        while offset > 0:
+            end, offset = offset, self.caseless.rindex(" ", 0, offset)
+            yield self.caseless[offset + 1 : end], self.folded[offset] != " "
+
+    def after(self, offset: int) -> Iterator[tuple[str, bool]]:
+        while (end := self.caseless.find(" ", offset + 1)) > 0:
+            yield self.caseless[offset + 1 : end], self.folded[offset] != " "
+            offset = end
+        yield "\n", False
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from alembic import op
 
 from crawler.store.migrations import run_scripts
 from crawler.store.repository import concepts
+from crawler.store.repository.rematching import adopt_matching
 from crawler.store.repository.rereading import reread_pages
 from crawler.store.repository.search_index import install_plurals
 from crawler.store.repository.versions import scrub_logins
@@ -25,3 +26,4 @@ def upgrade() -> None:
     concepts.store_old_outlines(driver, outlines)
     install_plurals(driver)
     reread_pages(driver)
+    adopt_matching(driver)

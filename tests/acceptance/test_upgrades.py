@@ -188,6 +188,21 @@ def test_a_project_keeps_its_edited_tables_and_needs_no_rescoring(release, tmp_p
         ontocrawl("crawl", cwd=folder)
 
 
+@first_release
+def test_a_domain_that_now_matches_otherwise_keeps_its_scores_until_it_is_rescored(release, project, web):
+    web.pages[f"{SITE}/"] = page("wicket, RAM, puck. ALL RIGHTS RESERVED")
+    (project.path / "cricket.csv").write_text("term,weight\nwicket,1\nALL,1\n")
+    (project.path / "hockey.csv").write_text("term,weight\npuck,1\nRAM,1\n")
+    release.run(project.set(seeds=[SITE]).path, "crawl")
+    scores = "SELECT rel_val FROM repository ORDER BY domain"
+
+    assert "limits of cricket have changed" in project.run("crawl", status=2).stderr
+    assert project.column(scores) == [2, 2]
+    assert [len(domain.terms) for domain in project.api.explain(f"{SITE}/").domains] == [2, 2]
+    project.api.rescore()
+    assert project.column(scores) == [1, 2]
+
+
 STORY = "The last wicket fell at dusk, and the crowd went home by the river path, talking of little else all the way."
 
 

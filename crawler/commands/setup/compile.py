@@ -97,6 +97,10 @@ def compile_project(
     # Every ontology is read before any table is written, so that a bad one changes nothing.
     compiled = [(compile_tables(path, warn, options, cache), *files) for files, (path, options, cache) in jobs.items()]
     results = [write_tables(*job, warn) for job in compiled]
+    for name, source in sources.items():  # tables do not say which language the ontology's labels were in
+        found = next(each.languages for each, weights, _ in compiled if owners[weights] == source)
+        if out is None and found and not settings.domains[name].language:
+            unnamed.append((name, "language", found[0]))
     if unnamed:
         with editing_settings(folder) as document:
             for name, key, file in unnamed:

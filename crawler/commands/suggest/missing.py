@@ -81,8 +81,8 @@ def _query(evidence: Evidence) -> tuple[list[float], float]:
 
 def _vocabulary_shares(evidence: Evidence) -> list[float]:
     """The chance that each page holds a word picked at random: a long page says less by holding one."""
-    sizes = [page.folded.count(" ") ** _HEAPS_EXPONENT for page in evidence.pages]
-    whole = sum(page.folded.count(" ") for page in evidence.pages) ** _HEAPS_EXPONENT
+    sizes = [page.tokens**_HEAPS_EXPONENT for page in evidence.pages]
+    whole = sum(page.tokens for page in evidence.pages) ** _HEAPS_EXPONENT
     return [size / (whole + 1) for size in sizes]
 
 

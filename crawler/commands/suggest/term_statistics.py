@@ -3,14 +3,11 @@
 import functools
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import ahocorasick_rs
-
 from crawler.core import urls
-from crawler.core.records import Document, Domain, Tables, Term
-from crawler.inputs.tables import term_key
+from crawler.core.records import Document, Domain, Term
 from crawler.scoring.matcher import Matcher
 from crawler.scoring.scorer import Scorer
 from crawler.store.repository.samples import SampledPage
@@ -67,11 +64,15 @@ class Spread(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class SampledText:
     host: str
-    content: str  # the title and the text, boilerplate aside; kept only for a relevant page
-    folded: str  # the same, for every page
+    text: str  # the title and the text, boilerplate aside
+    tokens: int
     rel_val: float
     verdict: bool | None
     is_relevant: bool
+
+    @property
+    def content(self) -> str:
+        return self.text if self.is_relevant else ""
 
 
 class Evidence:
@@ -86,10 +87,8 @@ class Evidence:
             scores = scorer.score(document, None)
             is_relevant = scores.relevant[0] if verdict is None else verdict
             content = _content(document)
-            kept = content if is_relevant else ""
-            self.pages.append(
-                SampledText(urls.host_of(url), kept, words.fold(content), scores.rel_vals[0], verdict, is_relevant)
-            )
+            tokens = words.fold(content).count(" ")
+            self.pages.append(SampledText(urls.host_of(url), content, tokens, scores.rel_vals[0], verdict, is_relevant))
             for count in scores.counts:
                 if count.strength:
                     self.contributions[count.term][number] = self.terms[count.term].weight * count.strength
@@ -97,14 +96,12 @@ class Evidence:
 
         heaviest = sorted((term.weight for term in self.terms if term.weight > 0), reverse=True)[:5]
         self.scale = math.fsum(heaviest) / len(heaviest) if heaviest else 1.0
-        self._names = [*(term.term for term in self.terms), *(row.synonym for row in domain.tables.synonyms)]
         self._case_counts = not words.all_in_capitals([term.term for term in self.terms])
-        self._matcher = Matcher([Tables(tuple(Term(name, 1) for name in self._names))])
-        self._lengths = [term_key(name, case_counts=False).count(" ") for name in self._names]
+        self._matcher = scorer.matcher
 
     @functools.cached_property
     def _ordinary(self) -> Commonness:
-        return Commonness(term.term for term in self.terms)
+        return Commonness((term.term for term in self.terms), self.domain.tables.languages)
 
     def zipf(self, term: str) -> float:
         return self._ordinary.zipf(term)
@@ -125,43 +122,33 @@ class Evidence:
 
     def is_known(self, name: str) -> bool:
         """Whether one term or synonym already matches all of it."""
-        folded = words.fold(name)
-        caseless = words.without_case(folded)
-        return self._claims(folded, caseless).get(0) == len(caseless) - len(words.BLOCK_END)
+        text = words.Folded(name)
+        return self._claims(text).get(0) == len(text.folded) - len(words.BLOCK_END)
 
     def holders(self, candidates: Sequence[str]) -> list[list[int]]:
         """For each candidate, the pages on which it would match, were it alone added to the tables."""
-        meanings: dict[str, list[tuple[int, tuple[str, ...]]]] = {}
-        for place, name in enumerate(candidates):
-            if pattern := words.term_pattern(name, case_counts=self._case_counts):
-                for spelling in pattern.spellings:
-                    meanings.setdefault(spelling, []).append((place, pattern.capitals))
         result: list[list[int]] = [[] for _ in candidates]
-        if not meanings:
+        if not candidates:
             return result
-        automaton, owners = ahocorasick_rs.AhoCorasick(list(meanings), store_patterns=False), list(meanings.values())
+        # With the domain's own terms, a list of acronyms is not taken for a table that is all in capitals.
+        names = [*candidates, *(term.term for term in self.terms)] if self._case_counts else map(str.lower, candidates)
+        matcher = Matcher([replace(self.domain.tables, terms=tuple(Term(name, 1) for name in names), synonyms=())])
         for number, page in enumerate(self.pages):
-            folded = page.folded
-            caseless = words.without_case(folded)
-            claims, held = self._claims(folded, caseless), set()
-            for found, start, end in automaton.find_matches_as_indexes(caseless, overlapping=True):
-                if end - 1 > claims.get(start, 0):
-                    for place, capitals in owners[found]:
-                        if not capitals or folded[start : end - 1] in capitals:
-                            held.add(place)
-            for place in held:
-                result[place].append(number)
+            text = words.Folded(page.text)
+            claims = self._claims(text)
+            for place in {hit.term for hit, end in matcher.find_overlapping(text) if end > claims.get(hit.start, 0)}:
+                if place < len(candidates):
+                    result[place].append(number)
         return result
 
-    def _claims(self, folded: str, caseless: str) -> dict[int, int]:
+    def _claims(self, text: words.Folded) -> dict[int, int]:
         """By the offset of a token that the tables match, the end that a new match from there would have to pass."""
         claims = {}
-        for hit in self._matcher.find(folded, caseless):
-            end = caseless.index(" ", hit.start + 1)
-            for _ in range(self._lengths[hit.term] - 1):
-                claims[end] = len(caseless)  # the leftmost match wins
-                end = caseless.index(" ", end + 1)
+        for hit, end in self._matcher.find_with_ends(text):
             claims[hit.start] = end
+            inner = hit.start
+            while (inner := text.caseless.index(" ", inner + 1)) < end:
+                claims[inner] = len(text.caseless)  # the leftmost match wins
         return claims
 
 

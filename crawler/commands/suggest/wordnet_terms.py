@@ -135,5 +135,5 @@ class _Senses:
 
     def _clues_in(self, senses: list[Any], *more: str) -> set[int]:
         texts = [text for sense in senses for text in (sense.definition(), *sense.lemma_names())]
-        folded = words.fold("\n".join([*texts, *more]).replace("_", " "))
-        return {hit.term for hit in self._matcher.find(folded, words.without_case(folded))}
+        folded = words.Folded("\n".join([*texts, *more]).replace("_", " "))
+        return {hit.term for hit in self._matcher.find(folded)}

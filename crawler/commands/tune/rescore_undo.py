@@ -6,7 +6,7 @@ Only what scores depend on goes back: terms, weights, synonyms, limits and the l
 import contextlib
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import tomlkit
 
 from crawler.commands.setup.domains import delete_domain, shares_of, table_names
 from crawler.core.errors import InputError
-from crawler.core.records import Domain
+from crawler.core.records import MATCHING, Domain
 from crawler.core.temporary import temporary_folder
 from crawler.engine.apply_plan import changed_domains
 from crawler.engine.plan import base_names, read_all_seeds, read_sources
@@ -252,7 +252,9 @@ def _check(folder: Path, undo: Undo, wanted: dict[str, Domain]) -> None:
         read_all_seeds(folder, settings)
         names = [name for name in undo.changes if name in wanted]
         domains = [read_domain(folder, name, settings.domains[name], lambda _: None) for name in names]
-    if odd := changed_domains([wanted[name] for name in names], domains):
+    # An undo brings back tables, but never earlier rules of matching.
+    earlier = [replace(wanted[name], tables=replace(wanted[name].tables, matching=MATCHING)) for name in names]
+    if odd := changed_domains(earlier, domains):
         raise InputError(
             f"The tables of {', '.join(odd)} are compiled from an ontology that has changed, and ontologies are not "
             "restored. Nothing was undone. Put that file back first."

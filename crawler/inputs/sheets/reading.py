@@ -137,7 +137,7 @@ def _header(cells: list[str], required: Sequence[str], place: str) -> list[str] 
 def _column_name(cell: str, required: Sequence[str]) -> str:
     name = tidy(cell)
     plain = re.sub(r"(?:\(s\)|s|[ _]?1)$", "", name.lower().strip("#*: "))
-    return plain if plain in required else name.lower() if name.lower() == "reason" else name
+    return plain if plain in required else name.lower() if name.lower() in ("reason", "exact") else name
 
 
 def _rows(lines: list[str], first: int, delimiter: str, columns: list[str], header: list[str], path: Path) -> list[Row]:

@@ -50,14 +50,14 @@ def with_hierarchy(connection: Connection, domains: Sequence[Domain]) -> list[Do
 
 def domains_of(connection: Connection, version: int | None) -> list[Domain]:
     domains = []
-    for name, scoring, formula, rel_lmt, extensions, languages, *rows in connection.execute(
-        _SQL["domains_of"], [version]
-    ):
-        terms, weights, reasons, owners, synonyms = rows
+    for name, scoring, formula, rel_lmt, extensions, *rest in connection.execute(_SQL["domains_of"], [version]):
+        languages, exact, matching, terms, weights, reasons, owners, synonyms = rest
         tables = Tables(
             tuple(map(Term, terms, weights, reasons)),
             tuple(sorted(map(Synonym, owners, synonyms))),
             languages=tuple(languages),
+            exact=tuple(exact),
+            matching=matching,
         )
         domains.append(Domain(name, tables, scoring, formula, rel_lmt, tuple(extensions)))
     return domains
@@ -71,11 +71,11 @@ def put_in_force(connection: Connection, domains: Sequence[Domain]) -> None:
     """Call in a transaction that also rescores any stored pages."""
     version = new_version(connection)
     cursor = connection.cursor()
-    columns = "version, id, name, scoring, formula, rel_lmt, extensions, languages"
+    columns = "version, id, name, scoring, formula, rel_lmt, extensions, languages, exact, matching"
     with cursor.copy(f"COPY _domain ({columns}) FROM STDIN") as copy:
         for place, each in enumerate(domains):
-            lists = list(each.extensions), list(each.tables.languages)
-            copy.write_row((version, place, each.name, each.scoring, each.formula, each.rel_lmt, *lists))
+            rules = list(each.extensions), list(each.tables.languages), list(each.tables.exact), each.tables.matching
+            copy.write_row((version, place, each.name, each.scoring, each.formula, each.rel_lmt, *rules))
     with cursor.copy("COPY _term (version, id, domain_id, term, weight, reason) FROM STDIN") as copy:
         terms = [(place, *term) for place, each in enumerate(domains) for term in each.tables.terms]
         for term_id, term in enumerate(terms):
@@ -86,6 +86,20 @@ def put_in_force(connection: Connection, domains: Sequence[Domain]) -> None:
                 copy.write_row((version, place, *synonym))
     connection.execute(_SQL["renumber_frontier"], {"version": version})
     connection.execute("UPDATE _crawl SET version = %s", [version])
+    _store_word_forms(connection, domains)
+
+
+def _store_word_forms(connection: Connection, domains: Sequence[Domain]) -> None:
+    """For search. Listing them takes seconds, so a mere change of weights keeps them."""
+    from crawler.scoring.word_forms import names_digest, word_forms  # slow to load
+
+    tables = [domain.tables for domain in domains]
+    digest = names_digest(tables)
+    if connection.execute("UPDATE _crawl SET forms_of = %s WHERE forms_of <> %s", [digest, digest]).rowcount:
+        connection.execute("DELETE FROM _search_form")
+        if rows := list(word_forms(tables)):
+            connection.execute(_SQL["store_word_forms"], list(map(list, zip(*rows, strict=True))))
+            connection.execute("ANALYZE _search_form")
 
 
 def new_version(connection: Connection) -> int:

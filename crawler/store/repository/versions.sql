@@ -1,6 +1,6 @@
 -- name: domains_of
-SELECT d.name, d.scoring, d.formula, d.rel_lmt, d.extensions, d.languages, t.terms, t.weights, t.reasons,
-    coalesce(s.terms, '{}'), coalesce(s.synonyms, '{}')
+SELECT d.name, d.scoring, d.formula, d.rel_lmt, d.extensions, d.languages, d.exact, d.matching,
+    t.terms, t.weights, t.reasons, coalesce(s.terms, '{}'), coalesce(s.synonyms, '{}')
 FROM _domain d, LATERAL (
     SELECT array_agg(term ORDER BY id) AS terms, array_agg(weight ORDER BY id) AS weights,
         array_agg(reason ORDER BY id) AS reasons
@@ -54,3 +54,13 @@ SELECT id FROM version;
 
 -- name: set_crawl_settings
 UPDATE _run SET settings = jsonb_set(settings, '{crawl}', %s) WHERE id = %s;
+
+-- name: store_word_forms
+INSERT INTO _search_form (word, form, is_compound, place)
+SELECT word, form, bool_and(is_compound), min(place)
+FROM (
+    SELECT btrim(_search_fold(word)) AS word, btrim(_search_fold(form)) AS form, is_compound, place
+    FROM unnest(%b::text[], %b::text[], %b::boolean[], %b::integer[]) given (word, form, is_compound, place)
+) folded
+WHERE word <> '' AND form ~ '^[^ |]+$'
+GROUP BY word, form;

@@ -38,15 +38,14 @@ class Cosine:
         return self.of_phrase(anchor_of(document, link), document.language)
 
     def _of_text(self, text: str, language: str | None) -> Evidence:
-        folded = words.fold(text)
-        caseless = words.without_case(folded)
+        folded = words.Folded(text)
         found: dict[int, Counter[int]] = {}
-        for (domain, term), count in Counter(hit[1:] for hit in self._matcher.find(folded, caseless)).items():
+        for (domain, term), count in Counter(hit[1:] for hit in self._matcher.find(folded)).items():
             found.setdefault(domain, Counter())[term] = count
         if not found:
             return {}
         stop_words = _stop_words(language)
-        counts = Counter(caseless.split()).items()
+        counts = Counter(folded.caseless.split()).items()
         length = self._length(count for word, count in counts if word[-1].isalnum() and word not in stop_words)
         return {
             domain: sum(self._values[domain][term] * count for term, count in terms.items())

@@ -1,0 +1,105 @@
+"""Lists the forms in which scoring finds the words of some tables, so that search can find the same."""
+
+import bisect
+import hashlib
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from crawler.core.records import Tables
+from crawler.scoring.inflected import HEAD, InflectedNames, without_umlauts
+from crawler.scoring.matcher import names_of
+from crawler.text import dictionaries
+from crawler.text.compounds import compounds_of
+from crawler.text.frequencies import listed_words
+from crawler.text.inflection import inflection_of
+
+_MANY_WORDS = 3_000  # for larger tables only a language's commoner words are tried
+_LONG_LIST = 200_000  # a language with a shorter list of frequencies has its dictionary tried too
+_MAYBE_IRREGULAR = 3_000  # the commonest words
+_ENDINGS = 15
+_MOST_GUESSED = 5_000  # words that no list has
+
+
+class WordForm(NamedTuple):
+    word: str
+    form: str
+    is_compound: bool
+    place: int  # lower for a commoner form
+
+
+def names_digest(tables: Sequence[Tables]) -> str:
+    """Equal for tables with the same forms, and empty for English."""
+    names = [
+        (each.languages, each.matching, each.exact, [term.term for term in each.terms], each.synonyms)
+        for each in tables
+        if each.languages
+    ]
+    return hashlib.sha256(repr(names).encode()).hexdigest() if names else ""
+
+
+def word_forms(tables: Sequence[Tables]) -> Iterator[WordForm]:
+    finders: dict[str, InflectedNames[None]] = {}
+    for name in (name for each in tables if each.languages for name in names_of(each)):
+        for code in name.inflected_in:
+            if code not in finders:
+                finders[code] = InflectedNames(code)
+            finders[code].add(name.text, None)
+    for code, finder in finders.items():
+        for row in _forms_in(code, finder):
+            yield row
+            if "ı" in row.form:  # search does not know that the capital of ı is I
+                yield row._replace(form=row.form.replace("ı", "i"))
+                yield row._replace(form=row.form[0].replace("ı", "i") + row.form[1:])
+
+
+def _forms_in(code: str, finder: InflectedNames[None]) -> list[WordForm]:
+    words = sorted(word for word in finder.words() if word.isalpha())
+    is_large = len(words) > _MANY_WORDS
+    listed = listed_words(code, "small" if is_large else "best")
+    if len(listed) < _LONG_LIST and not is_large:
+        listed += dictionaries.dictionary(code)
+    inflection = inflection_of(code)
+    rows: dict[tuple[str, str], WordForm] = {}
+
+    def try_forms(candidates: Sequence[str], *, with_heads: bool = False) -> None:
+        for candidate in candidates:
+            # The lists are in lower case, and have ss for ß.
+            for spelling in {candidate, candidate.capitalize(), candidate.replace("ss", "ß").capitalize()}:
+                for word, distance in finder.words_for(spelling, with_heads=with_heads):
+                    row = WordForm(inflection.lower(word), inflection.lower(spelling), distance >= HEAD, len(rows))
+                    rows.setdefault(row[:2], row)
+
+    for word in words:
+        lower = inflection.lower(word)
+        rows.setdefault((lower, lower), WordForm(lower, lower, False, 0))
+    starts = {without_umlauts(word[: max(3, len(word) - 3)]) for word, _ in rows}
+    try_forms(listed[:_MAYBE_IRREGULAR] + _starting_with(starts, listed))
+    unlisted = [word for word, count in Counter(word for word, _ in rows).items() if count == 1][:_MOST_GUESSED]
+    endings = _common_endings(listed[:_MAYBE_IRREGULAR])
+    try_forms([start + ending for word in unlisted for start in (word, word[:-1]) for ending in ["", *endings]])
+    if not is_large:
+        try_forms([prefix + form for _, form in rows for prefix in inflection.prefixes])
+    if compounds_of(code) and not is_large:
+        heads = {without_umlauts(form)[::-1] for _, form in rows if len(form) > 2}
+        backwards = _starting_with(heads, [word[::-1] for word in listed[:_LONG_LIST]])
+        try_forms([word[::-1] for word in backwards], with_heads=True)
+    return list(rows.values())
+
+
+def _starting_with(starts: set[str], listed: list[str]) -> list[str]:
+    """In the order of the list."""
+    ordered = sorted(zip(without_umlauts("\n".join(listed)).split("\n"), itertools.count()))
+    places = {
+        place
+        for start in starts
+        for _, place in ordered[bisect.bisect(ordered, (start,)) : bisect.bisect(ordered, (start + "\uffff",))]
+    }
+    return [listed[place] for place in sorted(places)]
+
+
+def _common_endings(listed: list[str]) -> list[str]:
+    starts = {start for word in listed if len(word) > 4 for start in (word, word[:-1])}
+    endings = Counter(word[-length:] for word in listed for length in (1, 2, 3) if word[:-length] in starts)
+    return [ending for ending, _ in endings.most_common(_ENDINGS)]
