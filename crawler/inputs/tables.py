@@ -16,6 +16,7 @@ from crawler.text.words import all_in_capitals, pattern_key, tidy, written_token
 MAX_TERM_LENGTH = 200
 MAX_WEIGHT = 1e9
 
+_PLAIN_WEIGHT = re.compile(r"[0-9]\.[0-9]{1,2}")
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[,. '’])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?")
 _TWO_WAY_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
@@ -143,6 +144,8 @@ def weight_in(row: Row, sheet: Sheet, *, has_decimal_commas: bool) -> float:
 
 def parse_weight(cell: str, term: str, place: str, *, has_decimal_commas: bool = False) -> float:
     """A number as people and spreadsheets of any country write it, unless it has two readings."""
+    if _PLAIN_WEIGHT.fullmatch(cell):  # as nearly all are
+        return float(cell)
     text = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-").strip().removeprefix("'")
     text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)  # accountants' negatives
     is_percentage = text.endswith("%")
@@ -222,7 +225,8 @@ def synonyms_csv(synonyms: Iterable[Synonym]) -> bytes:
 
 
 def table_csv(layout: Layout, rows: Iterable[Term | Synonym]) -> bytes:
-    return to_csv([layout.columns, *([guard_comment(row.term), *row[1:]] for row in rows)]).encode()
+    guarded = ([guard_comment(row.term), *row[1:]] if row.term.startswith(COMMENT) else row for row in rows)
+    return to_csv([layout.columns, *guarded]).encode()
 
 
 def guard_comment(cell: str) -> str:

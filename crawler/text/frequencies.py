@@ -78,11 +78,12 @@ def _likeliest(vocabulary: Iterable[str]) -> str:
     return max(_LANGUAGES, key=lambda each: known(_frequencies(each, "small")))
 
 
+@functools.lru_cache(maxsize=1 << 17)  # a vocabulary uses the same words again and again
 def _in_any_number(word: str, code: str) -> float:
     """The term "oceans" also matches "ocean", which is far commoner."""
     frequencies, key = _frequencies(code, "best"), plurals.singular(word)
     forms = {word, key, key + "s", key + "es", key[:-1] + "ies", key[:-2] + "en"}
-    return math.fsum(frequencies.get(form, 0.0) for form in forms if plurals.singular(form) == key)
+    return math.fsum(frequencies[form] for form in forms if form in frequencies and plurals.singular(form) == key)
 
 
 def everyday_words(language: str | None) -> Mapping[str, float]:
@@ -136,6 +137,8 @@ def _words(term: str, code: str) -> list[str]:
     """As the lists have them."""
     if code == "tr":
         term = term.replace("I", "ı").replace("İ", "i")
+    if term.isascii() and "'" not in term:
+        return term.lower().replace("-", " ").split()
     word = r"[^\s'-]+" if code in ("ca", "fr", "it") else r"[^\s-]+"  # "l'eau" is two
     return re.findall(word, without_vowel_marks(term.casefold()).replace("’", "'"))
 

@@ -234,4 +234,6 @@ def all_in_capitals(terms: list[str]) -> bool:
 
 def tidy(text: str) -> str:
     """A term as it is stored and shown: composed, on one line, with single spaces."""
+    if text.isascii() and "\0" not in text:
+        return " ".join(text.split())
     return " ".join(unicodedata.normalize("NFC", text.replace("\u200b", " ").replace("\0", " ")).split())

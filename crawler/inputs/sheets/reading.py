@@ -1,6 +1,7 @@
 """Tables in CSV files and workbooks, as people and spreadsheets save them."""
 
 import csv
+import functools
 import io
 import re
 from collections.abc import Iterable, Sequence
@@ -35,7 +36,7 @@ class Layout(NamedTuple):
         return InputError(f"{path}: this {self.kind} has no header row. Add one with the columns {required}.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     line: int
     cells: dict[str, str]  # by column name
@@ -159,13 +160,21 @@ def _rows(lines: list[str], first: int, delimiter: str, columns: list[str], head
 
 
 def _row(line: int, record: list[str], columns: list[str], header: list[str]) -> Row | None:
-    cells = [tidy(cell) for cell in record]
-    is_header_again = [cell.lower() for cell in cells if cell] == [tidy(cell).lower() for cell in header if tidy(cell)]
-    if not any(cells) or is_header_again or _is_comment(cells):
+    cells = list(map(tidy, record))
+    if not any(cells) or _is_header_again(cells, header) or _is_comment(cells):
         return None
-    cells = [_unguard(cell) for cell in cells]
-    named = dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
-    return Row(line, named, [cell for cell in cells[len(columns) :] if cell])
+    cells = [_unguard(cell) if cell[:1] == "'" else cell for cell in cells]
+    cells += [""] * (len(columns) - len(cells))
+    return Row(line, dict(zip(columns, cells, strict=False)), list(filter(None, cells[len(columns) :])))
+
+
+def _is_header_again(cells: list[str], header: list[str]) -> bool:
+    return list(map(str.lower, filter(None, cells))) == _filled(*header)
+
+
+@functools.lru_cache(maxsize=1)
+def _filled(*header: str) -> list[str]:
+    return [tidy(cell).lower() for cell in header if tidy(cell)]
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -183,5 +192,5 @@ def guard(cell: object) -> object:
 
 def to_csv(rows: Iterable[Sequence[object]]) -> str:
     out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows([guard(cell) for cell in row] for row in rows)
+    csv.writer(out, lineterminator="\n").writerows(map(guard, row) for row in rows)
     return out.getvalue()
