@@ -6,6 +6,7 @@ It is native code that can panic or overflow its stack, so it runs in a process 
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from crawler.core.errors import InputError
 from crawler.ontology.graphs import BASE, STANDARD_PREFIXES, invalid, language_tag
 
 MAX_SECONDS = 600
+_BATCH_LENGTH = 1 << 22  # characters; py-horned-owl needs tens of times as many bytes
 
 
 class Syntax(NamedTuple):
@@ -34,7 +36,24 @@ except ValueError as error:
 """
 _PREFIXES = {"": f"{BASE}#", **STANDARD_PREFIXES}
 _TAGGED = re.compile(r"""("(?:[^"\\]++|\\.)*+")(?:@([^\s,()]*+))?|<[^<>\s]*+>|#[^\n]*+""", re.DOTALL)
+_STARTS = re.compile(
+    r""""(?:[^"\\]++|\\.)*+"|<[^<>\s]*+>|#[^\n]*+|\b(Ontology|Declaration|AnnotationAssertion|SubClassOf)\s*\(""",
+    re.DOTALL,
+)
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
+
+
+def functional_batches(text: str) -> Iterator[str]:
+    """Ontologies that together have its axioms, each on the line where it was."""
+    prefixes, opening, start, line = None, "", 0, 0
+    for found in _STARTS.finditer(text) if len(text) > _BATCH_LENGTH else ():
+        if found[1] == "Ontology":
+            prefixes = text[: found.start()]
+        elif found[1] and prefixes is not None and found.start() - start > _BATCH_LENGTH:
+            yield f"{opening}{text[start : found.start()]})"
+            line += text.count("\n", start, start := found.start())
+            opening = f"{prefixes}Ontology(" + "\n" * (line - prefixes.count("\n"))
+    yield opening + text[start:]
 
 
 def to_rdf_xml(text: str, syntax: Syntax, path: Path) -> bytes:

@@ -209,7 +209,7 @@ class _JsonGraphs(_Stanzas):
 
     def _add_node(self, content: Any) -> None:
         node, meta = self._iri(content["id"]), content.get("meta") or {}
-        if kind := _JSON_KINDS.get(content.get("type") or ("CLASS" if content.get("lbl") else "")):
+        if kind := _JSON_KINDS.get((content.get("type") or "").upper(), content.get("lbl") and OWL.Class):
             self.graph.link(node, RDF.type, kind)
         texts = [(RDFS.label, content.get("lbl")), (OBO.IAO_0000115, (meta.get("definition") or {}).get("val"))]
         texts += [

@@ -48,7 +48,11 @@ def read_graph(data: bytes, path: Path, find_context: FindContext, *, base: str 
     start = comments.end() if (comments := _LEADING_COMMENTS.match(data)) else 0
     for syntax, pattern in _OWL_STARTS.items():
         if pattern.match(data, start):
-            return _by_horned(data.decode(), syntax, path, base)
+            is_split = syntax == horned.FUNCTIONAL and not whole  # a batch has blank nodes of its own
+            graph = Graph()
+            for text in horned.functional_batches(data.decode()) if is_split else [data.decode()]:
+                graph.update(_by_horned(text, syntax, path, base))
+            return graph
     if _OBO_START.match(data, start) and _OBO_MARK.search(data):
         return read_obo(data, path, base)
     return read_turtle(data, path, base)

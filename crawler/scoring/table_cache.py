@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,18 +36,28 @@ class TableCache:
             fields, limit, warnings = content
             tables = Tables(**{name: _restored(name, value) for name, value in fields.items()})
             return Reading(tables, limit, [text.replace(_FOLDER, self._folder) for text in warnings])
-        except (TypeError, ValueError, AttributeError):
+        except (TypeError, ValueError, LookupError, AttributeError):
             return None
 
     @collector_paused()
     def write(self, reading: Reading, dependencies: Iterable[Dependency]) -> None:
         fields = {each.name: getattr(reading.tables, each.name) for each in dataclasses.fields(Tables)}
-        fields |= {name: list(zip(*fields[name], strict=True)) for name in _ROWS}
+        fields |= {name: list(map(_packed, zip(*fields[name], strict=True))) for name in _ROWS}
         warnings = [text.replace(self._folder, _FOLDER) for text in reading.warnings]
         self._file.write([fields, reading.default_limit, warnings], dependencies)
 
 
+def _packed(column: Sequence[object]) -> list[Sequence[object]]:
+    """Where values recur, as weights and reasons do: each of them once, and then their places."""
+    places = {value: place for place, value in enumerate(dict.fromkeys(column))}
+    return [list(places), list(map(places.__getitem__, column))] if 2 * len(places) < len(column) else [column]
+
+
+def _unpacked(packed: list[list[Any]]) -> Iterable[object]:
+    return map(packed[0].__getitem__, packed[1]) if packed[1:] else packed[0]
+
+
 def _restored(name: str, value: Any) -> Any:
     if name in _ROWS:
-        return tuple(map(tuple.__new__, itertools.repeat(_ROWS[name]), zip(*value, strict=True)))
+        return tuple(map(tuple.__new__, itertools.repeat(_ROWS[name]), zip(*map(_unpacked, value), strict=True)))
     return tuple(_restored("", each) for each in value) if isinstance(value, list) else value

@@ -11,7 +11,7 @@ import zipfile
 import pytest
 
 from crawler import InputError, compile_ontology
-from crawler.ontology import archives, owl_xml
+from crawler.ontology import archives, horned, owl_xml
 from crawler.ontology.compiler import Options, read_selection
 from tests.support.projects import SAMPLES
 from tests.unit.ontology.test_compiler import ALL_SYNTAXES, PREFIXES, sample
@@ -190,11 +190,23 @@ def test_runaway_entities_are_never_expanded(names):
         names(RDF_XML.format(doctype, wallaby(more="<rdfs:comment>&e12;</rdfs:comment>")))
 
 
-def test_owl_xml_is_the_same_in_batches(monkeypatch):
-    whole = compile_ontology(SAMPLES / "cricket.owx")
+@pytest.mark.parametrize("name", ["cricket.owx", "cricket.ofn"])
+def test_a_file_is_the_same_in_batches(monkeypatch, name):
+    whole = compile_ontology(SAMPLES / name)
     monkeypatch.setattr(owl_xml, "_BATCH_BYTES", 100)
-    in_batches = compile_ontology(SAMPLES / "cricket.owx")
+    monkeypatch.setattr(horned, "_BATCH_LENGTH", 300)
+    in_batches = compile_ontology(SAMPLES / name)
     assert (in_batches, in_batches.hierarchy) == (whole, whole.hierarchy)
+
+
+def test_a_fault_in_a_later_batch_has_its_line(names, monkeypatch):
+    monkeypatch.setattr(horned, "_BATCH_LENGTH", 50)
+    with pytest.raises(InputError, match="line 7: "):
+        names(
+            "Prefix(:=<http://example.org/>)\nOntology(\n"
+            + "Declaration(Class(:Quokka))\n" * 4
+            + "SubClassOf(:Quokka)\n)"
+        )
 
 
 @pytest.mark.parametrize("name", ALL_SYNTAXES)
