@@ -38,9 +38,11 @@ class Namer:
         self._untagged = self._likeliest([label.text for label in every_label if not label.language])
         # Beside a label with a tag, one without is in the ontology's own language.
         self._reads_all_untagged = main in self.languages and (main == "en" or counts[""] < counts[main])
-        self._ranks: dict[str, tuple[int, int] | None] = {}
+        tags = {each.language for held in graph.literals.values() for values in held.values() for each in values}
+        self._ranks = {tag: self._rank(tag) for tag in tags}
+        self._codes = {tag: self._language_of(tag) for tag in tags}
         self._styles = {
-            code: labels.style_of([each.text for each in every_label if self._language_of(each) == code])
+            code: labels.style_of([each.text for each in every_label if self._codes[each.language] == code])
             for code in self.languages
         }
 
@@ -83,7 +85,7 @@ class Namer:
         """Property by property; within one, in an order that does not depend on the file's."""
         graph, result = self._graph, list[Literal]()
         for each in properties:
-            found = graph.values(node, each)
+            found = graph.literals[each].get(node, ()) if each in graph.literals else ()
             if each in graph.links:
                 forms = (graph.values(label, SKOS_XL.literalForm) for label in graph.targets(node, each))
                 found = [*found, *(form for some in forms for form in some)]
@@ -99,22 +101,22 @@ class Namer:
         return [value.text for value in found]
 
     def _wanted(self, values: list[Literal], *, with_untagged: bool) -> list[Literal]:
-        found = [value for value in values if self._rank(value) and (with_untagged or value.language)]
-        return sorted(found, key=lambda value: self._ranks[value.language] or ()) if len(found) > 1 else found
+        ranks = self._ranks
+        found = [each for each in values if ranks[each.language] and (with_untagged or each.language)]
+        return sorted(found, key=lambda each: ranks[each.language] or ()) if len(found) > 1 else found
 
-    def _rank(self, value: Literal) -> tuple[int, int] | None:
+    def _rank(self, tag: str) -> tuple[int, int] | None:
         """By language; then the very tag that was asked for, its regional variants, and no tag."""
-        if (tag := value.language) not in self._ranks:
-            code = self._language_of(value)
-            place = len(self.languages) if tag == ANY_LANGUAGE else self.languages.index(code) if code else None
-            self._ranks[tag] = None if place is None else (place, 2 if not tag else 0 if tag in self._tags else 1)
-        return self._ranks[tag]
+        if not (code := self._language_of(tag)):
+            return None
+        place = len(self.languages) if tag == ANY_LANGUAGE else self.languages.index(code)
+        return place, 2 if not tag else 0 if tag in self._tags else 1
 
-    def _language_of(self, value: Literal) -> str:
+    def _language_of(self, tag: str) -> str:
         """Empty if it is not read."""
-        if value.language in _UNTAGGED:
-            return self.languages[0] if value.language else self._untagged
-        return code if (code := _code(value.language)) in self.languages else ""
+        if tag in _UNTAGGED:
+            return self.languages[0] if tag else self._untagged
+        return code if (code := _code(tag)) in self.languages else ""
 
     def names(self, node: Node) -> list[str]:
         """The preferred name, then the synonyms."""
@@ -127,12 +129,12 @@ class Namer:
         with_untagged = self._reads_untagged(node)
         found: dict[str, str] = {}
         for label in self._wanted(every_label, with_untagged=with_untagged):
-            code = self._language_of(label)
+            code = self._codes[label.language]
             for name in labels.names(label.text, self._styles[code]):
                 found.setdefault(name, code)
         if not found:
             for label in self._wanted(self.literals(node, properties.last_resort_labels), with_untagged=True):
-                found |= dict.fromkeys(labels.names(label.text), self._language_of(label))
+                found |= dict.fromkeys(labels.names(label.text), self._codes[label.language])
         code = self._iri_language if self._iri_language in self.languages else self.languages[0]
         is_lacking = not found or (len(self.languages) > 1 and code == "en" and code not in found.values())
         if self._reads_iris and is_lacking and (from_iri := labels.from_iri(node)) and self._adds(from_iri, found):
@@ -141,7 +143,7 @@ class Namer:
         for synonym in self._wanted(self.literals(node, properties.synonyms), with_untagged=with_untagged):
             for part in labels.listed(synonym.text):
                 for name in labels.names(part):
-                    found.setdefault(name, self._language_of(synonym))
+                    found.setdefault(name, self._codes[synonym.language])
         return found
 
     def _adds(self, from_iri: str, names: Iterable[str]) -> bool:
@@ -157,8 +159,9 @@ class Namer:
 
     def written_label(self, node: Node) -> str:
         """The preferred label, with nothing cut from it. Empty if the name comes from elsewhere."""
-        found = self.texts(node, self._properties.labels) or self.texts(node, self._properties.last_resort_labels)
-        return labels.clean(found[0]) if found else ""
+        found = self._wanted(self._labels.get(node, []), with_untagged=self._reads_untagged(node))
+        texts = [label.text for label in found] or self.texts(node, self._properties.last_resort_labels)
+        return labels.clean(texts[0]) if texts else ""
 
     def labels_in_any_language(self, node: Node) -> list[str]:
         properties = [*self._properties.labels, *self._properties.last_resort_labels]
