@@ -16,6 +16,7 @@ from crawler.text.words import all_in_capitals, pattern_key, tidy, written_token
 MAX_TERM_LENGTH = 200
 MAX_WEIGHT = 1e9
 
+_PLAIN_NAME = re.compile(rf"[A-Za-z0-9][^,;|\\]{{0,{MAX_TERM_LENGTH - 1}}}")
 _PLAIN_WEIGHT = re.compile(r"[0-9]\.[0-9]{1,2}")
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[,. '’])\d{3}(?:(?P=mark)\d{3})*(?:(?!(?P=mark))[.,]\d+)?")
@@ -74,7 +75,8 @@ def read_weight_table(path: Path, warn: Warn, *, is_english: bool = True) -> Tab
 
 
 def has_decimal_commas(sheet: Sheet) -> bool:
-    return any(re.fullmatch(r"-?(?:0,\d+|\d+,\d\d?)", row.cells["weight"]) for row in sheet.rows)
+    cells = (row.cells["weight"] for row in sheet.rows)
+    return any("," in cell and re.fullmatch(r"-?(?:0,\d+|\d+,\d\d?)", cell) for cell in cells)
 
 
 def is_exact(row: Row, sheet: Sheet) -> bool:
@@ -125,14 +127,18 @@ def checked_term(text: str, place: str) -> str:
         raise InputError(f"{place}: '{text}' is a spreadsheet's error, not a term. Type the term again.")
     if len(text) > MAX_TERM_LENGTH:
         raise InputError(f"{place}: '{text[:40]}…' is over {MAX_TERM_LENGTH} characters. Shorten it.")
-    if not term_key(text):
+    if not _can_match(text):
         raise InputError(f"{place}: this row has no term. Fill it in or delete the row.")
     return text
 
 
+def _can_match(text: str) -> bool:
+    return (text[:1].isascii() and text[:1].isalnum()) or bool(term_key(text))
+
+
 def weight_in(row: Row, sheet: Sheet, *, has_decimal_commas: bool) -> float:
     term, cell, place = row.cells["term"], sheet.trusted(row, "weight"), sheet.place(row)
-    if "weight" in row.typed and row.typed["weight"].is_number:
+    if _PLAIN_WEIGHT.fullmatch(cell) or ("weight" in row.typed and row.typed["weight"].is_number):
         return parse_weight(cell, term, place)
     following = sheet.columns[sheet.columns.index("weight") + 1 :]
     after = [*(row.cells[name] for name in following), *row.overflow]
@@ -183,6 +189,10 @@ def synonym_columns(sheet: Sheet) -> list[str]:
 
 
 def synonyms_in(row: Row, sheet: Sheet) -> list[Synonym]:
+    if sheet.columns == ["term", "synonym"] and sheet.delimiter and not row.overflow:
+        term, synonym = row.cells.values()
+        if _PLAIN_NAME.fullmatch(term) and _PLAIN_NAME.fullmatch(synonym):  # as in most rows of a large table
+            return [Synonym(term, synonym)]
     place, columns = sheet.place(row), synonym_columns(sheet)
     term = checked_term(sheet.trusted(row, "term"), place)
     if sheet.delimiter and not row.cells["synonym"] and re.search("[,;|]", term):
@@ -198,7 +208,7 @@ def synonyms_in(row: Row, sheet: Sheet) -> list[Synonym]:
     # Typed into a CSV file without quotation marks, an escaped delimiter still ends its cell.
     cells = "\n".join(filter(None, cells)).replace("\\\n", f"\\{sheet.delimiter or ','} ").split("\n")
     names = [name for cell in cells for name in split_synonyms(cell)]
-    return [Synonym(term, checked_term(name, place)) for name in names if term_key(name)]
+    return [Synonym(term, checked_term(name, place)) for name in names if _can_match(name)]
 
 
 def split_synonyms(cell: str) -> list[str]:
