@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import ahocorasick_rs
 
+from crawler.core.collector import collector_paused
 from crawler.core.records import FIRST_MATCHING, Tables
 from crawler.inputs.tables import TermFinder
 from crawler.scoring.inflected import InflectedNames
@@ -49,6 +50,7 @@ class _Meaning(NamedTuple):
 class Matcher:
     """Within a domain the leftmost longest match wins; domains do not affect one another."""
 
+    @collector_paused()
     def __init__(self, tables: Sequence[Tables]) -> None:
         literal: dict[str, list[_Meaning]] = {}
         variants: list[tuple[str, _Meaning]] = []  # a name's own spelling comes before another's plural
@@ -98,9 +100,12 @@ class Matcher:
         return matches
 
     def _find(self, text: Folded, ends: list[int]) -> list[Hit]:
+        if not (candidates := self._candidates(text)):
+            return []
+        candidates.sort()
         free_from = [0] * self._domains
         hits = []
-        for start, negative_end, _, meanings in sorted(self._candidates(text)):
+        for start, negative_end, _, meanings in candidates:
             end = -negative_end
             for meaning in meanings:
                 domain, _, term, capitals, check = meaning

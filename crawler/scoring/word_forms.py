@@ -1,8 +1,6 @@
 """Lists the forms in which scoring finds the words of some tables, so that search can find the same."""
 
-import bisect
 import hashlib
-import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,13 +11,15 @@ from crawler.scoring.matcher import names_of
 from crawler.text import dictionaries
 from crawler.text.compounds import compounds_of
 from crawler.text.frequencies import listed_words
-from crawler.text.inflection import inflection_of
+from crawler.text.inflection import LONGEST_WORD, inflection_of
 
 _MANY_WORDS = 3_000  # for larger tables only a language's commoner words are tried
 _LONG_LIST = 200_000  # a language with a shorter list of frequencies has its dictionary tried too
 _MAYBE_IRREGULAR = 3_000  # the commonest words
+_MAYBE_COMPOUND = 100_000
+_AGGLUTINATIVE = ("az", "et", "eu", "fi", "hu", "ka", "ml", "ta", "tr")  # their endings pile up
 _ENDINGS = 15
-_MOST_GUESSED = 5_000  # words that no list has
+_MOST_GUESSED = 1_000  # words that the dictionary lacks
 
 
 class WordForm(NamedTuple):
@@ -65,8 +65,10 @@ def _forms_in(code: str, finder: InflectedNames[None]) -> list[WordForm]:
 
     def try_forms(candidates: Sequence[str], *, with_heads: bool = False) -> None:
         for candidate in candidates:
-            # The lists are in lower case, and have ss for ß.
-            for spelling in {candidate, candidate.capitalize(), candidate.replace("ss", "ß").capitalize()}:
+            spellings = [candidate]
+            if inflection.capitalises_nouns:  # the lists are in lower case, and have ss for ß
+                spellings = [candidate.capitalize(), candidate.replace("ss", "ß").capitalize()]
+            for spelling in dict.fromkeys(spellings):
                 for word, distance in finder.words_for(spelling, with_heads=with_heads):
                     row = WordForm(inflection.lower(word), inflection.lower(spelling), distance >= HEAD, len(rows))
                     rows.setdefault(row[:2], row)
@@ -74,29 +76,32 @@ def _forms_in(code: str, finder: InflectedNames[None]) -> list[WordForm]:
     for word in words:
         lower = inflection.lower(word)
         rows.setdefault((lower, lower), WordForm(lower, lower, False, 0))
-    starts = {without_umlauts(word[: max(3, len(word) - 3)]) for word, _ in rows}
-    try_forms(listed[:_MAYBE_IRREGULAR] + _starting_with(starts, listed))
-    unlisted = [word for word, count in Counter(word for word, _ in rows).items() if count == 1][:_MOST_GUESSED]
+    longest_ending = 12 if code in _AGGLUTINATIVE else 4
+    starts = sorted((without_umlauts(word[: max(3, len(word) - 3)]), len(word) + longest_ending) for word, _ in rows)
+    try_forms(listed[:_MAYBE_IRREGULAR] + _starting_with(dict(starts), listed))
+    known = dictionaries.dictionary(code)
+    unlisted = [word for word in words if inflection.lower(word) not in known and word.capitalize() not in known]
+    unlisted = [inflection.lower(word) for word in unlisted[:_MOST_GUESSED]]
     endings = _common_endings(listed[:_MAYBE_IRREGULAR])
     try_forms([start + ending for word in unlisted for start in (word, word[:-1]) for ending in ["", *endings]])
     if not is_large:
         try_forms([prefix + form for _, form in rows for prefix in inflection.prefixes])
     if compounds_of(code) and not is_large:
-        heads = {without_umlauts(form)[::-1] for _, form in rows if len(form) > 2}
-        backwards = _starting_with(heads, [word[::-1] for word in listed[:_LONG_LIST]])
+        heads = {without_umlauts(form)[::-1]: LONGEST_WORD for _, form in rows if len(form) > 2}
+        backwards = _starting_with(heads, [word[::-1] for word in listed[:_MAYBE_COMPOUND]])
         try_forms([word[::-1] for word in backwards], with_heads=True)
     return list(rows.values())
 
 
-def _starting_with(starts: set[str], listed: list[str]) -> list[str]:
-    """In the order of the list."""
-    ordered = sorted(zip(without_umlauts("\n".join(listed)).split("\n"), itertools.count()))
-    places = {
-        place
-        for start in starts
-        for _, place in ordered[bisect.bisect(ordered, (start,)) : bisect.bisect(ordered, (start + "\uffff",))]
-    }
-    return [listed[place] for place in sorted(places)]
+def _starting_with(starts: dict[str, int], listed: list[str]) -> list[str]:
+    """Each start has the greatest length of a word for it. The result is in the order of the list."""
+    openings = {start[:3] for start in starts}
+    return [
+        word
+        for word, plain in zip(listed, without_umlauts("\n".join(listed)).split("\n"), strict=False)
+        if plain[:3] in openings
+        and any(len(word) <= starts.get(plain[:length], 0) for length in range(3, len(plain) + 1))
+    ]
 
 
 def _common_endings(listed: list[str]) -> list[str]:

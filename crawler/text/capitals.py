@@ -71,9 +71,13 @@ def _is_acronym(word: str, codes: tuple[str, ...], text: Folded, start: int, end
                 is_whole_clause = False
                 break
             run.append(token)
-    ordinary = [each for each in run if len(each) > 1 and _is_word(each, codes)]
-    is_prose = len(ordinary) > 1 or any(is_whole_clause or len(each) >= _LONG_WORD for each in ordinary)
-    return not (is_prose and _is_word(word, codes))
+
+    def is_prose(ordinary: list[str]) -> bool:
+        return len(ordinary) > 1 or any(is_whole_clause or len(each) >= _LONG_WORD for each in ordinary)
+
+    run = [each for each in run if len(each) > 1]
+    # The first test mostly spares loading the dictionary.
+    return not (is_prose(run) and is_prose([each for each in run if _is_word(each, codes)]) and _is_word(word, codes))
 
 
 def _words_in(side: Iterator[tuple[str, bool]]) -> Iterator[tuple[str, bool]]:

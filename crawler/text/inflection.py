@@ -67,7 +67,7 @@ class Inflection:
         if grammar.endings:
             self._stem = functools.partial(re.compile(f"(?:{grammar.endings})$").sub, "")
         self._variants = _VARIANT_LETTERS.get(code)
-        self._capitalises_nouns = code in ("de", "lb")
+        self.capitalises_nouns = code in ("de", "lb")
 
     def of_text(self, word: str, *, trusts_stem: bool = True) -> set[str]:
         """The keys of a page's word, as it is written."""
@@ -78,7 +78,7 @@ class Inflection:
             keys |= forms | {_GENDER * self._changes_gender(lower, base) + base for base in bases}
             if stem := self._stem_of(lower):
                 # The dictionary has "Erneuerbarer", a noun, but not the adjective.
-                is_known = bases and not (self._capitalises_nouns and word.islower() and all(map(str.istitle, bases)))
+                is_known = bases and not (self.capitalises_nouns and word.islower() and all(map(str.istitle, bases)))
                 keys.add((_STEM if trusts_stem and not is_known else _STEM_OF_UNKNOWN_TERM) + stem)
         return keys
 
@@ -89,7 +89,7 @@ class Inflection:
         if not _can_inflect(word):
             return {_SPELLING + plain}
         keys, bases = self._analyse(word.capitalize() if is_alone else word, lower)
-        if self._capitalises_nouns and any(map(str.istitle, bases)) and (is_alone or not word.islower()):
+        if self.capitalises_nouns and any(map(str.istitle, bases)) and (is_alone or not word.islower()):
             # "Ringen" is also a verb, so it may be the sport, and not the plural of "Ring".
             keys |= set() if plain in bases and is_alone else {base for base in bases if not self._is_verb(base)}
         else:
@@ -108,7 +108,7 @@ class Inflection:
     def _analyse(self, word: str, lower: str) -> tuple[set[str], set[str]]:
         """The word with what rules make of it, and its base forms in the dictionary."""
         plain = self._plain(lower)
-        if self._capitalises_nouns:
+        if self.capitalises_nouns:
             other = self._dictionary.get(lower)
             noun = None if other and word.islower() else self._dictionary.get(lower.capitalize())
             bases = {base.replace("ß", "ss") for base in (noun, other) if base}

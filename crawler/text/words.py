@@ -71,6 +71,8 @@ def may_have_vowel_marks(text: str) -> bool:
 
 def _split(chunk: str) -> list[tuple[str, str]]:
     """Each token is a word or else another character. A hyphen is neither."""
+    if chunk.isascii() and chunk.isalnum():
+        return [(chunk, "")]
     return _TOKEN.findall(unicodedata.normalize("NFKC", chunk.translate(_TYPOGRAPHY)))
 
 
@@ -212,9 +214,14 @@ def term_pattern(term: str, *, case_counts: bool = True) -> TermPattern | None:
         plural = [*written[:-1], _CAPITALS + tokens[-1][1]]  # differs only for DNSs and its like
         capitals = tuple(dict.fromkeys(["".join(written), "".join(plural)]))
         return TermPattern(tuple(dict.fromkeys(without_case(form) + " " for form in capitals)), capitals)
-    choices = [dict.fromkeys([key, *plurals.keys(word)]) for _, word, key in tokens]
+    choices = [_keys(word, key) for _, word, key in tokens]
     spellings = itertools.islice(itertools.product(*choices), _MAX_SPELLINGS)
     return TermPattern(tuple(f" {' '.join(keys)} " for keys in spellings), ())
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _keys(word: str, key: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([key, *plurals.keys(word)]))
 
 
 def pattern_key(term: str, *, case_counts: bool = True) -> str:
