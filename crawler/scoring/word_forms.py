@@ -77,7 +77,7 @@ def _forms_in(code: str, finder: InflectedNames[None]) -> list[WordForm]:
         lower = inflection.lower(word)
         rows.setdefault((lower, lower), WordForm(lower, lower, False, 0))
     longest_ending = 12 if code in _AGGLUTINATIVE else 4
-    starts = sorted((without_umlauts(word[: max(3, len(word) - 3)]), len(word) + longest_ending) for word, _ in rows)
+    starts = sorted((_start(word), len(word) + longest_ending) for word, _ in rows)
     try_forms(listed[:_MAYBE_IRREGULAR] + _starting_with(dict(starts), listed))
     known = dictionaries.dictionary(code)
     unlisted = [word for word in words if inflection.lower(word) not in known and word.capitalize() not in known]
@@ -91,6 +91,11 @@ def _forms_in(code: str, finder: InflectedNames[None]) -> list[WordForm]:
         backwards = _starting_with(heads, [word[::-1] for word in listed[:_MAYBE_COMPOUND]])
         try_forms([word[::-1] for word in backwards], with_heads=True)
     return list(rows.values())
+
+
+def _start(word: str) -> str:
+    """What its regular forms share."""
+    return without_umlauts(word[: max(3, len(word) - (3 if len(word) > 7 else 2))])
 
 
 def _starting_with(starts: dict[str, int], listed: list[str]) -> list[str]:

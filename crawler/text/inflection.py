@@ -31,7 +31,7 @@ class _Grammar(NamedTuple):
 
 _IBERIAN = "s: es: ces:z ones:ón"
 _GRAMMARS = {
-    "ar": _Grammar(prefixes="ال وال بال فال كال لل ولل و ب ل ف"),
+    "ar": _Grammar(prefixes="ال وال بال فال كال لل ولل و ب ل ف", endings="ها|هم|هن|كم|نا|ه|ك|ات"),
     "ca": _Grammar("ar er ir re", "s: os: es:a ques:ca gues:ga ons:ó", "l d m n s t"),
     "cs": _Grammar("at it et ět out"),
     "de": _Grammar("en ern eln", endings="e[mns]?|(?<=e[lr])n|s|(?:(?<=isch|lich)|(?<=ig|al|iv|är|ar|ll))er"),
@@ -92,6 +92,8 @@ class Inflection:
         if self.capitalises_nouns and any(map(str.istitle, bases)) and (is_alone or not word.islower()):
             # "Ringen" is also a verb, so it may be the sport, and not the plural of "Ring".
             keys |= set() if plain in bases and is_alone else {base for base in bases if not self._is_verb(base)}
+        elif self.code == "ar":  # the dictionary often gives a verb of the same root, so only a sound plural follows it
+            keys |= bases if plain.endswith(("ات", "ون", "ين")) else set()
         else:
             keys |= {
                 base

@@ -8,6 +8,8 @@ from crawler.core.errors import InputError
 ENGLISH = "en"
 
 _TAG = re.compile(r"[a-z]{2,3}(?:[-_][a-z0-9]{1,8})*", re.IGNORECASE)
+# Withdrawn codes, and countries that ontologies give for their languages.
+_ALIASES = {"iw": "he", "in": "id", "cz": "cs", "dk": "da", "gr": "el", "ua": "uk", "jp": "ja", "cn": "zh"}
 
 
 def tags_in(setting: str) -> list[str]:
@@ -21,5 +23,5 @@ def tags_in(setting: str) -> list[str]:
 
 def codes_of(tags: Iterable[str]) -> tuple[str, ...]:
     """The languages as tables keep them: sorted and without regions. English alone, the default, gives none."""
-    codes = tuple(sorted({tag.partition("-")[0] for tag in tags}))
+    codes = tuple(sorted({_ALIASES.get(code := tag.partition("-")[0], code) for tag in tags}))
     return () if codes == (ENGLISH,) else codes
