@@ -81,9 +81,9 @@ class InflectedNames(Generic[Meaning]):
     def words(self) -> set[str]:
         return {word for word, _ in self._words}
 
-    def words_for(self, token: str, *, with_heads: bool) -> list[tuple[str, int]]:
-        """The names' words that a page's word can stand for, each with its distance."""
-        readings = self._forms(token) + (self._heads(token) if with_heads else ())
+    def words_for(self, token: str, *, as_head: bool) -> list[tuple[str, int]]:
+        """The names' words that a page's word is a form of, or else ends in, each with its distance."""
+        readings = self._heads(token) if as_head else self._forms(token)
         return [(self._words[number][0], distance) for number, distance in readings]
 
     def _read(self, token: str) -> _Readings:

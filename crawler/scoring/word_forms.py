@@ -16,7 +16,7 @@ from crawler.text.inflection import LONGEST_WORD, inflection_of
 _MANY_WORDS = 3_000  # for larger tables only a language's commoner words are tried
 _LONG_LIST = 200_000  # a language with a shorter list of frequencies has its dictionary tried too
 _MAYBE_IRREGULAR = 3_000  # the commonest words
-_MAYBE_COMPOUND = 100_000
+_MAYBE_COMPOUND = 300_000
 _AGGLUTINATIVE = ("az", "et", "eu", "fi", "hu", "ka", "ml", "ta", "tr")  # their endings pile up
 _ENDINGS = 15
 _MOST_GUESSED = 1_000  # words that the dictionary lacks
@@ -63,13 +63,13 @@ def _forms_in(code: str, finder: InflectedNames[None]) -> list[WordForm]:
     inflection = inflection_of(code)
     rows: dict[tuple[str, str], WordForm] = {}
 
-    def try_forms(candidates: Sequence[str], *, with_heads: bool = False) -> None:
+    def try_forms(candidates: Sequence[str], *, as_head: bool = False) -> None:
         for candidate in candidates:
             spellings = [candidate]
             if inflection.capitalises_nouns:  # the lists are in lower case, and have ss for ß
                 spellings = [candidate.capitalize(), candidate.replace("ss", "ß").capitalize()]
             for spelling in dict.fromkeys(spellings):
-                for word, distance in finder.words_for(spelling, with_heads=with_heads):
+                for word, distance in finder.words_for(spelling, as_head=as_head):
                     row = WordForm(inflection.lower(word), inflection.lower(spelling), distance >= HEAD, len(rows))
                     rows.setdefault(row[:2], row)
 
@@ -89,7 +89,7 @@ def _forms_in(code: str, finder: InflectedNames[None]) -> list[WordForm]:
     if compounds_of(code) and not is_large:
         heads = {without_umlauts(form)[::-1]: LONGEST_WORD for _, form in rows if len(form) > 2}
         backwards = _starting_with(heads, [word[::-1] for word in listed[:_MAYBE_COMPOUND]])
-        try_forms([word[::-1] for word in backwards], with_heads=True)
+        try_forms([word[::-1] for word in backwards], as_head=True)
     return list(rows.values())
 
 
