@@ -8,6 +8,7 @@ from urllib.parse import quote
 from crawler.core.records import Tables, Term
 from crawler.inputs.tables import term_key
 from crawler.ontology import labels
+from crawler.ontology.reasons import KEY_WORD
 
 _MINTED = "https://ontocrawl.example/domains/"
 
@@ -27,7 +28,7 @@ def minted_iri(domain: str, term: str | None = None) -> str:
 
 def is_key_word(term: Term) -> bool:
     """True for a word that the compiler found in many labels. It is evidence of the subject, but no concept."""
-    return term.reason.startswith("key word")
+    return term.reason.startswith(KEY_WORD)
 
 
 def link_terms(tables: Tables, names: Sequence[Sequence[str]]) -> list[Link]:

@@ -1,16 +1,30 @@
 """Writes compiled tables into a curator's files. A three-way merge lets the curator's edits and deletions win."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from crawler.core.collector import collector_paused
 from crawler.core.messages import Warn, count, some
 from crawler.core.records import Synonym, Tables, Term
 from crawler.inputs.files import read_bytes, write_whole
 from crawler.inputs.sheets import xlsx
+from crawler.inputs.sheets.reading import to_csv
 from crawler.inputs.table_edits import has_table, noted_rows, read_tables, replace_rows
 from crawler.inputs.tables import SYNTABLE, key_within, synonyms_csv, term_key, weights_csv
+from crawler.ontology.reasons import IMPLIED, LIGHT_SYNONYM
 
 EDITED = "set by the curator"
+
+
+class Change(NamedTuple):
+    """Of one row of a table. A weight is None where the row is not there, and in a syntable."""
+
+    change: str  # added, removed or reweighted
+    term: str
+    synonym: str = ""
+    old_weight: float | None = None
+    new_weight: float | None = None
 
 
 class Compiled(NamedTuple):
@@ -24,6 +38,43 @@ class Compiled(NamedTuple):
     removed: int
     reweighted: int
     edits_kept: int
+    changes: list[Change]  # none for tables that were written afresh
+
+
+class _Rows(NamedTuple):
+    """Tables whose rows are filed under the words that they match."""
+
+    terms: dict[str, Term]
+    pairs: dict[tuple[str, str], Synonym]
+
+    @classmethod
+    def of(cls, tables: Tables) -> "_Rows":
+        key = key_within(tables.terms)
+        keys = {term.term: key(term.term) for term in tables.terms}
+        pairs = {(keys.get(row.term) or term_key(row.term), term_key(row.synonym)): row for row in tables.synonyms}
+        return cls({keys[term.term]: term for term in tables.terms}, pairs)
+
+    def without(self, other: "_Rows") -> "_Rows":
+        return _Rows(
+            {key: term for key, term in self.terms.items() if key not in other.terms},
+            {pair: row for pair, row in self.pairs.items() if pair not in other.pairs},
+        )
+
+    def joined(self, other: "_Rows") -> "_Rows":
+        rest = other.without(self)
+        return _Rows(self.terms | rest.terms, self.pairs | rest.pairs)
+
+    def words(self) -> set[str]:
+        return {*self.terms, *(word for _, word in self.pairs)}
+
+    def names(self) -> list[str]:
+        names = [*(term.term for term in self.terms.values()), *(row.synonym for row in self.pairs.values())]
+        return list(dict.fromkeys(names))
+
+
+def changes_file(weights: Path) -> Path:
+    """Lists what the last compile that changed these tables did to them."""
+    return base_of(weights.with_name(f"changes.{weights.stem}.csv"))
 
 
 def base_of(path: Path) -> Path:
@@ -42,74 +93,98 @@ def bases_of(weights: Path, syntable: Path) -> tuple[Path, Path]:
     )
 
 
-def write_tables(new: Tables, weights: Path, syntable: Path, warn: Warn) -> Compiled:
-    bases, current = bases_of(weights, syntable), read_tables(weights, syntable, warn)
+@collector_paused()
+def write_tables(compiled: Tables, weights: Path, syntable: Path, warn: Warn) -> Compiled:
+    bases, on_file = bases_of(weights, syntable), read_tables(weights, syntable, warn)
+    current, new = _Rows.of(on_file), _Rows.of(compiled)
     has_syntable = has_table(syntable, SYNTABLE, weights)
     # Deleted rows that the ontology has dropped as well are remembered here, in case it takes them up again.
     weights_deleted, syntable_deleted = (path.with_name(f"deleted.{path.name}") for path in bases)
-    base = _joined(
-        _read_base(bases, current, new if has_syntable else Tables(new.terms), weights, warn),
-        _without(read_tables(weights_deleted, syntable_deleted, lambda _: None), current),
-    )
+    base = _read_base(bases, current, new if has_syntable else _Rows(new.terms, {}), weights, warn)
+    base = base.joined(_Rows.of(read_tables(weights_deleted, syntable_deleted, lambda _: None)).without(current))
     # A missing table is not a deletion of every row: it is written afresh.
-    base = Tables(base.terms if current.terms else (), base.synonyms if has_syntable else ())
-    merged = merge(base, current, new, noted_rows(weights, syntable))
-    if new.is_partial:
-        whole = merge(base, current, new, current)
-        if names := _names(_without(whole, merged)):
+    base = _Rows(base.terms if current.terms else {}, base.pairs if has_syntable else {})
+    merged = _merge(base, current, new, _Rows.of(noted_rows(weights, syntable)))
+    if compiled.is_partial:
+        whole = _merge(base, current, new, _lacking(current, new).joined(merged))
+        if names := whole.without(merged).names():
             warn(
                 f"{weights}: {some(names)} may come from what was not read, so no row was removed. "
                 "Delete any that you no longer want."
             )
         merged = whole
     # Reasons that the curator cleared are no cause to rewrite a file.
-    terms = merged.terms if _differ(merged.terms, current.terms) else current.terms
+    terms = tuple(merged.terms.values())
+    terms = terms if _differ(terms, on_file.terms) else on_file.terms
     # The tables go first: after a crash, an old base only makes the ontology's changes look like edits.
-    replace_rows(weights, syntable, Tables(terms, merged.synonyms))
-    dropped = _without(base, new)
-    deleted = _without(dropped, current)
-    _keep(weights_deleted, weights_csv(deleted.terms) if deleted.terms else None)
-    _keep(syntable_deleted, synonyms_csv(deleted.synonyms) if deleted.synonyms else None)
+    replace_rows(weights, syntable, Tables(terms, tuple(merged.pairs.values())))
+    dropped = base.without(new)
+    deleted = dropped.without(current)
+    _keep(weights_deleted, weights_csv(deleted.terms.values()) if deleted.terms else None)
+    _keep(syntable_deleted, synonyms_csv(deleted.pairs.values()) if deleted.pairs else None)
     # A dropped row that stays in the table stays in the base, so that it follows the ontology if it comes back.
-    next_base = _joined(new, _without(dropped, _without(dropped, merged)))
-    _keep(bases[0], weights_csv(next_base.terms))
-    _keep(bases[1], synonyms_csv(next_base.synonyms))
-
-    before, after, compiled = (
-        {key: term.weight for key, term in _by_key(each).items()} for each in (current, merged, new)
-    )
+    next_base = new.joined(dropped.without(dropped.without(merged)))
+    _keep(bases[0], weights_csv(next_base.terms.values()))
+    _keep(bases[1], synonyms_csv(next_base.pairs.values()))
+    if changes := list(_changes(current, merged)) if current.terms else []:
+        _keep(changes_file(weights), to_csv([Change._fields, *changes]).encode())
     return Compiled(
         weights,
         syntable,
         terms=len(merged.terms),
-        synonyms=len(merged.synonyms),
-        added=len(after.keys() - before.keys()),
-        removed=len(before.keys() - after.keys()),
-        reweighted=sum(before[key] != after[key] for key in before.keys() & after.keys()),
-        edits_kept=sum(after.get(key) != compiled.get(key) for key in after.keys() | compiled.keys())
-        + len(_pairs(merged).keys() ^ {pair for pair in _pairs(new) if pair[0] in after}),
+        synonyms=len(merged.pairs),
+        added=len(merged.terms.keys() - current.terms.keys()),
+        removed=len(current.terms.keys() - merged.terms.keys()),
+        reweighted=sum(each.change == "reweighted" for each in changes),
+        edits_kept=sum(_weight(merged, key) != _weight(new, key) for key in merged.terms.keys() | new.terms.keys())
+        + len(merged.pairs.keys() ^ {pair for pair in new.pairs if pair[0] in merged.terms}),
+        changes=changes,
     )
 
 
-def _read_base(bases: tuple[Path, Path], current: Tables, new: Tables, weights: Path, warn: Warn) -> Tables:
+def _weight(rows: _Rows, key: str) -> float | None:
+    return rows.terms[key].weight if key in rows.terms else None
+
+
+def _lacking(current: _Rows, new: _Rows) -> _Rows:
+    """The rows whose words are nowhere in `new`."""
+    words = new.words()
+    return _Rows(
+        {key: term for key, term in current.terms.items() if key not in words},
+        {pair: row for pair, row in current.pairs.items() if pair[1] not in words},
+    )
+
+
+def _changes(old: _Rows, new: _Rows) -> Iterator[Change]:
+    gone, come = old.without(new), new.without(old)
+    yield from (Change("removed", term.term, old_weight=term.weight) for term in gone.terms.values())
+    yield from (Change("added", term.term, new_weight=term.weight) for term in come.terms.values())
+    for key, term in new.terms.items():
+        if (was := _weight(old, key)) not in (None, term.weight):
+            yield Change("reweighted", term.term, "", was, term.weight)
+    yield from (Change("removed", *row) for row in gone.pairs.values())
+    yield from (Change("added", *row) for row in come.pairs.values())
+
+
+def _read_base(bases: tuple[Path, Path], current: _Rows, new: _Rows, weights: Path, warn: Warn) -> _Rows:
     """Where a compiled table has lost its base, a row that it lacks may have been deleted, and so is not added."""
-    base, compiled = read_tables(*bases, lambda _: None), _by_key(new)
-    alike = [(term, now) for key, term in _by_key(current).items() if (now := compiled.get(key))]
+    base = _Rows.of(read_tables(*bases, lambda _: None))
+    alike = [(term, now) for key, term in current.terms.items() if (now := new.terms.get(key))]
     has_lost_terms = not bases[0].exists() and (
         any(term.reason == now.reason for term, now in alike)
         or 2 * sum(term.weight == now.weight for term, now in alike) > len(current.terms)
     )
     has_lost_synonyms = not bases[1].exists() and (
-        has_lost_terms or 2 * len(_pairs(current).keys() & _pairs(new).keys()) > len(current.synonyms)
+        has_lost_terms or 2 * len(current.pairs.keys() & new.pairs.keys()) > len(current.pairs)
     )
-    assumed = Tables(new.terms if has_lost_terms else (), new.synonyms if has_lost_synonyms else ())
-    if names := _names(_without(assumed, current)):
+    assumed = _Rows(new.terms if has_lost_terms else {}, new.pairs if has_lost_synonyms else {})
+    if names := assumed.without(current).names():
         warn(
             f"{weights}: {bases[0].parent.name}/ had no record of the last compile, so you are taken to have deleted "
             f"the {count(len(names), 'row')} that your tables lack: {some(names)}. "
             f"Copy any that you want from {bases[0].parent}."
         )
-    return _joined(base, assumed)
+    return base.joined(assumed)
 
 
 def _keep(path: Path, data: bytes | None) -> None:
@@ -125,68 +200,59 @@ def _differ(merged: tuple[Term, ...], current: tuple[Term, ...]) -> bool:
     )
 
 
-def merge(base: Tables, current: Tables, new: Tables, kept: Tables) -> Tables:
+def _merge(base: _Rows, current: _Rows, new: _Rows, kept: _Rows) -> _Rows:
     """`current` with the changes from `base` to `new`, wherever the curator left a row as `base` had it.
 
-    The rows of `kept` stay even if `new` drops them.
+    The rows of `kept` stay even if `new` drops them. An edit follows its word from one table to the other.
     """
-    base_terms, current_terms, new_terms = _by_key(base), _by_key(current), _by_key(new)
-    base_pairs, current_pairs, new_pairs = _pairs(base), _pairs(current), _pairs(new)
-    own_pairs = (current_pairs.keys() - base_pairs.keys()) | _pairs(kept).keys()
-    own_terms = {term for term, _ in own_pairs} | _by_key(kept).keys()
+    own_pairs = (current.pairs.keys() - base.pairs.keys()) | kept.pairs.keys()
+    terms = dict(_surviving_terms(base, current, new, {term for term, _ in own_pairs} | kept.terms.keys()))
+    # A deleted term's synonyms stopped counting with it.
+    counted = {word: owner for owner, word in current.pairs if owner in current.terms}
+    deleted = base.words() - current.terms.keys() - counted.keys() if current.terms else set()
+    for key, term in new.terms.items():
+        if key in base.terms or key in current.terms:
+            continue
+        if term.reason.startswith(IMPLIED) and (key in deleted or (counted.get(key), key) in own_pairs):
+            continue
+        if term.reason.startswith(LIGHT_SYNONYM) and (owner := counted.get(key)) in base.terms:
+            chosen = current.terms[owner].weight
+            if chosen != base.terms[owner].weight and chosen < term.weight:
+                term = Term(term.term, chosen, EDITED)
+        terms[key] = term
 
-    terms: dict[str, Term] = {}
-    for key, term in current_terms.items():
-        was, now = base_terms.get(key), new_terms.get(key)
+    # A synonym that several terms had stays with the one that the curator left it to.
+    passed_over = {word for owner, word in new.pairs.keys() & base.pairs.keys() if not _counts(current, owner, word)}
+    pairs = {
+        pair: row
+        for pair, row in current.pairs.items()
+        if pair in own_pairs
+        or pair in new.pairs
+        or (pair[0] in terms and (pair[0] not in new.terms or pair[1] in passed_over))
+    }
+    deleted &= base.terms.keys()
+    for pair, row in new.pairs.items():
+        if pair not in base.pairs and pair not in current.pairs and pair[0] in terms and pair[1] not in deleted:
+            pairs[pair] = row
+    return _Rows(terms, pairs)
+
+
+def _counts(rows: _Rows, owner: str, word: str) -> bool:
+    return owner in rows.terms and (owner, word) in rows.pairs
+
+
+def _surviving_terms(base: _Rows, current: _Rows, new: _Rows, kept: set[str]) -> Iterator[tuple[str, Term]]:
+    # Earlier versions gave a light synonym a row in each table. To delete either is to delete the word.
+    unlisted = {word for _, word in base.pairs} - {word for _, word in current.pairs}
+    for key, term in current.terms.items():
+        was, now = base.terms.get(key), new.terms.get(key)
         if was is None or term.weight != was.weight:
             is_stale_reason = was is not None and term.reason == was.reason
-            terms[key] = term._replace(reason=EDITED) if is_stale_reason else term
-        elif now is not None:
-            terms[key] = Term(
-                now.term if term.term == was.term else term.term,
-                now.weight,
-                now.reason if term.reason in (was.reason, "", EDITED) else term.reason,
-            )
-        elif key in own_terms or term.reason not in (was.reason, "", EDITED):
-            terms[key] = term
-    terms |= {key: term for key, term in new_terms.items() if key not in base_terms and key not in current_terms}
-
-    synonyms = [
-        row
-        for pair, row in current_pairs.items()
-        if pair in own_pairs or pair in new_pairs or (pair[0] in terms and pair[0] not in new_terms)
-    ]
-    synonyms += [
-        row
-        for pair, row in new_pairs.items()
-        if pair not in base_pairs and pair not in current_pairs and pair[0] in terms
-    ]
-    return Tables(tuple(terms.values()), tuple(synonyms))
-
-
-def _joined(first: Tables, second: Tables) -> Tables:
-    rest = _without(second, first)
-    return Tables(first.terms + rest.terms, first.synonyms + rest.synonyms)
-
-
-def _without(each: Tables, other: Tables) -> Tables:
-    if not (each.terms or each.synonyms):
-        return each
-    terms, pairs = _by_key(other), _pairs(other)
-    return Tables(
-        tuple(term for key, term in _by_key(each).items() if key not in terms),
-        tuple(row for pair, row in _pairs(each).items() if pair not in pairs),
-    )
-
-
-def _names(each: Tables) -> list[str]:
-    return list(dict.fromkeys([*(term.term for term in each.terms), *(row.synonym for row in each.synonyms)]))
-
-
-def _by_key(each: Tables) -> dict[str, Term]:
-    key = key_within(each.terms)
-    return {key(term.term): term for term in each.terms}
-
-
-def _pairs(each: Tables) -> dict[tuple[str, str], Synonym]:
-    return {(term_key(row.term), term_key(row.synonym)): row for row in each.synonyms}
+            yield key, term._replace(reason=EDITED) if is_stale_reason else term
+            continue
+        has_own_reason = term.reason not in (was.reason, "", EDITED)
+        if now and not (key in unlisted and was.reason.startswith(LIGHT_SYNONYM)):
+            name = now.term if term.term == was.term else term.term
+            yield key, Term(name, now.weight, term.reason if has_own_reason else now.reason)
+        elif key in kept or has_own_reason:
+            yield key, term

@@ -1,5 +1,6 @@
 """The words that an ontology keeps using. They tell its subject, and in which sense it means an everyday word."""
 
+import functools
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -12,12 +13,15 @@ from crawler.text import plurals
 from crawler.text.frequencies import Commonness
 
 _WORD = regex.compile(r"(?<![\w'’])\p{L}[\p{L}\p{M}]{2,30}(?![\w'’])")
-_ADDRESS = regex.compile(r"\S*(?:://|www\.|@)\S*")
+_ADDRESS = regex.compile(r"://|www\.|@|\w:\w|_")
+_PARTICIPLE_OR_ADVERB = regex.compile(r".*[^e]ed|.*(?:al|ent|ive|ous|ful|ed|ar|te)ly")  # "characterized by"
 _DEFINITION_SHARE = 0.5  # a word in a definition counts for half of one in a label
 _SMALL_ONTOLOGY = 50  # concepts; in a larger one, words also recur by chance
 _KEY_RECURRENCE = 2
 _KEY_LIFT = 10  # times as frequent as in ordinary text
 _KEY_EVIDENCE = 80  # recurrence times lift
+FUNCTION_WORD = 6.1  # on the Zipf scale
+_KNOWN_WORD = 3.0
 _COMMON = 10**-4.8  # Zipf 4.2
 
 # The language of definitions and classifications, in any field.
@@ -30,6 +34,18 @@ _FRAMEWORK = frozenset(
     etc aspect other unspecified miscellaneous general using use such result resulting characteristic occur
     """.split()  # noqa: SIM905
 )
+# An ontology may have a concept of such a name, but cut from a longer one it says nothing of the subject.
+_GENERIC = _FRAMEWORK | frozenset(
+    """
+    system method technique approach process procedure model theory analysis information phenomenon effect function
+    structure feature factor element component unit level part area field topic issue subject study activity event
+    basis amount quantity value variable extent degree combination combine variety range number style way purpose
+    cause causing affect affecting lead leading provide providing allow allowing require requiring make making
+    due via per within without between among through during against upon where whose either both often may non each
+    less primary secondary major minor main short long small large high low upper lower early late normal common
+    different similar certain respective single occurring duplicate note scope comment source
+    """.split()  # noqa: SIM905
+)
 
 
 class Vocabulary:
@@ -38,43 +54,57 @@ class Vocabulary:
         self._in_labels: Counter[str] = Counter()
         self._in_definitions: Counter[str] = Counter()
         self._in_prose: set[str] = set()
-        self._spellings: dict[str, Counter[str]] = {}
+        self._spellings: dict[str, set[str]] = {}
+        keys_of = functools.cache(self._keys)  # of a chunk between spaces, most of which recur
+
+        def keys(text: str) -> set[str]:
+            return set().union(*map(keys_of, text.split()))
+
         for concept in concepts:
-            in_labels = self._keys(" ; ".join([concept.name, *concept.synonyms]))
-            self._in_labels.update(in_labels)
-            in_definition = self._keys(_ADDRESS.sub("", concept.definition))
-            self._in_definitions.update(in_definition - in_labels)
-            self._in_prose |= in_definition
+            self._in_labels.update(in_labels := keys(" ".join([concept.name, *concept.synonyms])))
+            if concept.definition:
+                self._in_prose |= (in_definition := keys(concept.definition))
+                self._in_definitions.update(in_definition - in_labels)
+        self._heads = Counter(_key(each.name.rpartition(" ")[2]) for each in concepts if " " in each.name)
+        self._in_phrases = Counter(key for each in concepts if " " in each.name for key in keys(each.name))
         children = Counter(parent for concept in concepts for parent in concept.parents)
         self._branches = {
-            plurals.singular(name.lower())
+            _key(name)
             for concept in concepts
             if children[concept.iri] > 1
             for name in (concept.name, *labels.parts(concept.name))
         }
         self._by_chance = math.sqrt(max(1.0, len(concepts) / _SMALL_ONTOLOGY))
 
-    def _keys(self, text: str) -> set[str]:
-        keys = set()
-        for word in _WORD.findall(text):
-            keys.add(key := plurals.singular(word.lower()))
-            self._spellings.setdefault(key, Counter())[word if word.isupper() else word.lower()] += 1
-        return keys
+    def _keys(self, chunk: str) -> tuple[str, ...]:
+        words = [] if _ADDRESS.search(chunk) else _WORD.findall(chunk)
+        for word in words:
+            self._spellings.setdefault(_key(word), set()).add(word if word.isupper() else word.lower())
+        return tuple(map(_key, words))
 
     def concepts_with(self, word: str) -> int:
-        key = plurals.singular(word.lower())
+        key = _key(word)
         return self._in_labels[key] + self._in_definitions[key]
 
     def recurrence(self, word: str) -> float:
         """1 for a word that the ontology uses no more than any other, and for a phrase."""
-        key = plurals.singular(word.lower())
+        key = _key(word)
         if key in _FRAMEWORK:
             return 1.0
         return max(1.0, (self._in_labels[key] + _DEFINITION_SHARE * self._in_definitions[key]) / self._by_chance)
 
+    def share_in_definitions(self, word: str) -> float:
+        """Of the concepts that use the word, the share that are explained by it and not named by it."""
+        return self._in_definitions[_key(word)] / max(1, self.concepts_with(word))
+
+    def is_modifier(self, word: str) -> bool:
+        """True for a word that mostly qualifies other names, like "left" in "left atrium", and heads no branch."""
+        key = _key(word)
+        return self._in_phrases[key] > 2 * self._heads[key] and key not in self._branches
+
     def is_building_block(self, word: str) -> bool:
         """True for a common word that only builds labels, like "deep" in "deep cover": alone it says little."""
-        key = plurals.singular(word.lower())
+        key = _key(word)
         return (
             self._in_labels[key] > 1
             and key not in self._in_prose
@@ -85,16 +115,27 @@ class Vocabulary:
     def key_words(self) -> list[str]:
         """Words that recur far more than in ordinary text, such as "quantum" among the phrases of physics."""
         total = self._in_labels.total() + self._in_definitions.total()
-        words = [min(each, key=lambda word: (len(word), -each[word], word)) for each in self._spellings.values()]
+        words = [min(each, key=lambda word: (len(word), word.isupper(), word)) for each in self._spellings.values()]
 
         def is_key(word: str) -> bool:
             # The more often a word recurs, the less it need exceed its ordinary frequency to be no accident.
             recurrence, expected = self.recurrence(word), total * self._ordinary.frequency(word, 1)
             return (
-                recurrence >= _KEY_RECURRENCE
+                not is_generic(word)
+                # Editors' notes repeat the ontology's own name, and prefixes such as DOID.
+                and (self._in_labels[_key(word)] > 0 or (word.islower() and self._ordinary.zipf(word) >= _KNOWN_WORD))
+                and self._ordinary.zipf(word) < FUNCTION_WORD
                 and self.concepts_with(word) > expected * max(_KEY_LIFT, _KEY_EVIDENCE / recurrence)
                 and not self.is_building_block(word)
-                and not (word.endswith("ed") and not word.endswith("eed"))  # "characterized by", "used for"
+                and not _PARTICIPLE_OR_ADVERB.fullmatch(word)
             )
 
-        return sorted(filter(is_key, words))
+        return sorted(word for word in words if self.recurrence(word) >= _KEY_RECURRENCE and is_key(word))
+
+
+def is_generic(word: str) -> bool:
+    return _key(word) in _GENERIC
+
+
+def _key(word: str) -> str:
+    return plurals.singular(word.lower())

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from crawler.ontology.concepts import Concept
 from crawler.ontology.places import is_place
-from crawler.ontology.vocabulary import Vocabulary
+from crawler.ontology.vocabulary import FUNCTION_WORD, Vocabulary, is_generic
 from crawler.text.frequencies import Commonness
-from crawler.text.words import term_pattern
+from crawler.text.words import is_short_in_capitals
 
 _RARE, _EVERYDAY = 3.8, 5.6  # on the Zipf scale
 _LIGHTEST = 0.05
@@ -19,7 +19,16 @@ _TOP_LEVEL_FACTOR = 0.9
 _FULLY_SPECIFIC_LEVEL = 3
 _PLACE_FACTOR = 0.15
 _BLOCK_FACTOR = 0.4
+_PART_FACTOR = 0.7
+_EVERYDAY_KEY_WORD, _RARE_KEY_WORD = 0.55, 0.7  # the most that each can weigh
+_LABEL_WORD_FACTOR = 0.5
+_MANY_CONCEPTS = 400  # beyond this, an ontology's own names say more and more of what its key words would
+_TWO_LETTERS = 4.9  # on the Zipf scale: PM and AF each stand for dozens of things
+_MANY_SENSES = 4.4  # on the Zipf scale
+_SHORT_WORD = 5  # letters
 _FEW_CONCEPTS = 10  # too few to tell anything from their words
+
+Weighed = tuple[float, str]  # a weight from 0 to 1, and the reason for it
 
 
 class Weigher:
@@ -27,36 +36,85 @@ class Weigher:
         self._ordinary = Commonness((concept.name for concept in concepts), languages)
         self.has_vocabulary = len(concepts) >= _FEW_CONCEPTS
         self.vocabulary = Vocabulary(concepts if self.has_vocabulary else [], self._ordinary)
+        self._key_word_factor = min(1.0, math.sqrt(_MANY_CONCEPTS / len(concepts)))
         self._levels = levels(concepts)
         self._deepest = max(self._levels.values())
         self._is_about_places = 2 * sum(is_place(concept.name) for concept in concepts) > len(concepts)
 
-    def weigh(self, name: str, concept: Concept | None, *, is_subject: bool = False) -> tuple[float, str]:
-        """A weight from 0 to 1, and the reason for it."""
-        zipf = self._ordinary.zipf(name)
-        if (pattern := term_pattern(name, case_counts=True)) and pattern.capitals and len(name) > 1:
-            zipf = min(zipf, _COMMONEST_ACRONYM)
+    def of_concept(self, name: str, concept: Concept, *, is_subject: bool = False) -> Weighed:
+        """For one of the concept's own names."""
+        zipf = self.zipf(name)
+        if is_subject:
+            weight = _rarity(zipf - max(self._gain(name, zipf), _SUBJECT_GAIN))
+            return weight, f"{self._how_common(name, zipf)} and names the subtree"
+        if " " not in name and not concept.definition and self.vocabulary.is_building_block(name):
+            return self._lightened(name, zipf, _BLOCK_FACTOR, "mostly a part of longer labels")
+        gain = self._gain(name, zipf)
+        if gain and zipf > _MANY_SENSES and (is_generic(name) or self.vocabulary.is_modifier(name)):
+            gain = 0.0  # its uses are in other senses than this concept's
+        return self._at_level(name, concept, zipf, gain)
+
+    def of_synonym(self, name: str, concept: Concept, *, is_subject: bool) -> Weighed:
+        """What it says alone. That the ontology often uses a short word does not tell in which sense a page does."""
+        zipf = self.zipf(name)
+        if len(name) == 2 and name.isupper():
+            return self._at_level(name, concept, max(zipf, _TWO_LETTERS), 0.0)
+        if is_short(name) and not is_subject:
+            return self._at_level(name, concept, zipf, 0.0)
+        return self.of_concept(name, concept, is_subject=is_subject)
+
+    def of_part(self, name: str, concept: Concept) -> Weighed:
+        """For one side of a heading."""
+        weight, reason = self._at_level(name, concept, self.zipf(name), 0.0)
+        return (weight if " " in name else max(_LIGHTEST, weight * _PART_FACTOR)), reason
+
+    def of_key_word(self, word: str) -> Weighed:
+        """Well below a concept. A word of definitions tells the subject; one that only builds labels need not."""
+        zipf, share = self.zipf(word), self.vocabulary.share_in_definitions(word)
+        if is_place(word) and not self._is_about_places:
+            return self._lightened(word, zipf, _PLACE_FACTOR, "the name of a place")
+        most = _EVERYDAY_KEY_WORD + (_RARE_KEY_WORD - _EVERYDAY_KEY_WORD) * _rarity(zipf)
+        weight = min(most, _rarity(zipf - self._gain(word, zipf) * min(1.0, 2 * share)))
+        weight *= self._key_word_factor * (1.0 if share else _LABEL_WORD_FACTOR)
+        return weight, f"{self._how_common(word, zipf)} and used by {self.vocabulary.concepts_with(word)} concepts"
+
+    def zipf(self, name: str) -> float:
+        # An article makes no phrase rarer: "the runs" is hardly less common than "runs".
+        zipf = self._ordinary.zipf(name.removeprefix("the "))
+        return min(zipf, _COMMONEST_ACRONYM) if zipf > _COMMONEST_ACRONYM and is_acronym(name) else zipf
+
+    def _gain(self, name: str, zipf: float) -> float:
+        if " " in name or zipf >= FUNCTION_WORD:  # no recurrence makes "the" or "one" a mark of the subject
+            return 0.0
+        return _RECURRENCE_GAIN * math.log10(self.vocabulary.recurrence(name))
+
+    def _at_level(self, name: str, concept: Concept, zipf: float, gain: float) -> Weighed:
+        if is_place(name) and not self._is_about_places:
+            return self._lightened(name, zipf, _PLACE_FACTOR, "the name of a place")
+        weight, reason = _rarity(zipf - gain), self._how_common(name, zipf)
+        if gain and weight > _rarity(zipf):
+            reason += f" and used by {self.vocabulary.concepts_with(name)} concepts"
+        level, specific_level = self._levels[concept.iri], min(self._deepest, _FULLY_SPECIFIC_LEVEL)
+        if level < specific_level:
+            weight *= _TOP_LEVEL_FACTOR + (1 - _TOP_LEVEL_FACTOR) * (level - 1) / (specific_level - 1)
+        return weight, f"{reason} and at level {level} of {self._deepest}"
+
+    def _lightened(self, name: str, zipf: float, factor: float, why: str) -> Weighed:
+        return max(_LIGHTEST, _rarity(zipf) * factor), f"{self._how_common(name, zipf)} and {why}"
+
+    def _how_common(self, name: str, zipf: float) -> str:
         alone = _rarity(zipf)
         word = "rare" if alone > 0.85 else "uncommon" if alone > 0.55 else "common" if alone > 0.25 else "everyday"
-        reason = f"{word} in ordinary {self._ordinary.language_of(name)} (Zipf {zipf:.1f})"
+        return f"{word} in ordinary {self._ordinary.language_of(name)} (Zipf {zipf:.1f})"
 
-        # No recurrence makes "the" or "one" a mark of the subject.
-        gain = _RECURRENCE_GAIN * math.log10(self.vocabulary.recurrence(name)) if zipf < 6.1 else 0.0
-        weight = _rarity(zipf - max(gain, _SUBJECT_GAIN * is_subject))
-        if is_subject:
-            return round(weight, 2), f"{reason} and names the subtree"
-        if is_place(name) and not self._is_about_places:
-            return round(max(_LIGHTEST, alone * _PLACE_FACTOR), 2), f"{reason} and the name of a place"
-        if self.vocabulary.is_building_block(name):
-            return round(max(_LIGHTEST, alone * _BLOCK_FACTOR), 2), f"{reason} and mostly a part of longer labels"
-        if weight > alone or concept is None:
-            reason += f" and used by {self.vocabulary.concepts_with(name)} concepts"
-        if concept is not None:
-            level, specific_level = self._levels[concept.iri], min(self._deepest, _FULLY_SPECIFIC_LEVEL)
-            progress = min(1.0, (level - 1) / (specific_level - 1)) if specific_level > 1 else 1.0
-            weight *= _TOP_LEVEL_FACTOR + (1 - _TOP_LEVEL_FACTOR) * progress
-            reason += f" and at level {level} of {self._deepest}"
-        return round(weight, 2), reason
+
+def is_acronym(name: str) -> bool:
+    return len(name) > 1 and is_short_in_capitals(name)
+
+
+def is_short(name: str) -> bool:
+    """True for a word of a few letters, which is likely to have other senses."""
+    return len(name) <= _SHORT_WORD and name.isalpha() and name[-1].islower() and not is_acronym(name)
 
 
 def _rarity(zipf: float) -> float:

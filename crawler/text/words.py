@@ -209,7 +209,7 @@ def term_pattern(term: str, *, case_counts: bool = True) -> TermPattern | None:
     tokens = [token for chunk in term.split() for token in _tokens(chunk)]
     if not tokens:
         return None
-    if case_counts and _is_short_in_capitals(term):
+    if case_counts and is_short_in_capitals(term):
         written = [separator + key for separator, _, key in tokens]
         plural = [*written[:-1], _CAPITALS + tokens[-1][1]]  # differs only for DNSs and its like
         capitals = tuple(dict.fromkeys(["".join(written), "".join(plural)]))
@@ -227,10 +227,10 @@ def _keys(word: str, key: str) -> tuple[str, ...]:
 def pattern_key(term: str, *, case_counts: bool = True) -> str:
     """The `key` of the term's pattern, or nothing. It takes a tenth of the time that the pattern does."""
     folded = "".join(map(_fold_chunk, term.replace(_BLOCK_CHUNK, " ").split()))
-    return folded if case_counts and _is_short_in_capitals(term) else without_case(folded)
+    return folded if case_counts and is_short_in_capitals(term) else without_case(folded)
 
 
-def _is_short_in_capitals(term: str) -> bool:
+def is_short_in_capitals(term: str) -> bool:
     stem = term[:-1] if len(term) > 2 and term.endswith("s") else term
     return stem.isupper() and sum(map(str.isalpha, stem)) <= _SHORT_TERM_LETTERS
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from crawler.commands.arguments import PathLike
 from crawler.commands.workspace import Workspace
 from crawler.core.errors import InputError
-from crawler.core.messages import inform, warn
+from crawler.core.messages import count, first_and_more, inform, warn
 from crawler.core.records import Tables
 from crawler.core.results import Rows
 from crawler.inputs.files import project_path
@@ -17,9 +17,10 @@ from crawler.ontology.archives import stem_of
 from crawler.ontology.compiler import Options, compile_tables, compile_with_dropped
 from crawler.ontology.concepts import Dropped
 from crawler.ontology.hierarchy import OutlineCache
-from crawler.ontology.merge import Compiled, write_tables
+from crawler.ontology.merge import Change, Compiled, changes_file, write_tables
 
 _Source = tuple[Path, Options]
+_NAMED_CHANGES = 5  # of each kind
 
 
 def compile_ontology(
@@ -125,4 +126,27 @@ def _dropped(sources: Iterable[_Source]) -> Rows:
 
 
 def _report(results: list[Compiled]) -> Rows:
-    return Rows(Compiled._fields, [(str(weights), str(syntable), *counts) for weights, syntable, *counts in results])
+    for result in results:
+        _tell_changes(result)
+    rows = [(str(weights), str(syntable), *counts) for weights, syntable, *counts, _ in results]
+    return Rows(Compiled._fields[:-1], rows)
+
+
+def _tell_changes(result: Compiled) -> None:
+    kinds: dict[tuple[Path, str, str], list[Change]] = {}
+    for each in result.changes:
+        table, noun = (result.syntable, "synonym") if each.synonym else (result.weights, "term")
+        kinds.setdefault((table, each.change, noun), []).append(each)
+    for (table, verb, noun), changes in kinds.items():
+        changes.sort(key=lambda each: -abs((each.new_weight or 0) - (each.old_weight or 0)))
+        named = first_and_more(list(map(_described, changes)), _NAMED_CHANGES)
+        inform(f"{table.name}: {verb} {count(len(changes), noun)}: {named}.")
+    if any(len(changes) > _NAMED_CHANGES for changes in kinds.values()):
+        inform(f"{changes_file(result.weights)} lists every change.")
+
+
+def _described(change: Change) -> str:
+    if change.synonym:
+        return f"'{change.synonym}' (of '{change.term}')"
+    weights = " to ".join(f"{each:g}" for each in (change.old_weight, change.new_weight) if each is not None)
+    return f"'{change.term}' ({weights})"
