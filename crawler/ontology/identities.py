@@ -58,6 +58,8 @@ class _Linker:
     def link(self, terms: Sequence[_Named], concepts: Iterable[_Named]) -> None:
         """Links each term that has no concept yet to all that have the same words: in the same case, or else in any."""
         candidates = list(concepts) if self._unlinked else []
+        # The exact term "Windows" has the words of "window". A name that a row spells out is that row's alone.
+        spelled, own_rows = {text for _, text in terms}, set(terms)
         for key in (self._key, self._key_in_any_case):
             wanted: dict[str, list[int]] = {}
             for term, text in terms:
@@ -65,7 +67,12 @@ class _Linker:
                     wanted.setdefault(key(text), []).append(term)
             if not wanted:
                 return
-            pairs = ((term, concept) for concept, text in candidates for term in wanted.get(key(text), ()))
+            pairs = (
+                (term, concept)
+                for concept, text in candidates
+                for term in wanted.get(key(text), ())
+                if text not in spelled or (term, text) in own_rows
+            )
             for term, concept in dict.fromkeys(pairs):
                 self.links.append(Link(term, concept, concept not in self.with_term))
                 self.with_term.add(concept)
