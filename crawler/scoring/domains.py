@@ -1,5 +1,6 @@
 """A domain's settings and files, read into the tables and limit that score pages."""
 
+import contextlib
 from pathlib import Path
 
 from crawler.core.collector import collector_paused
@@ -39,6 +40,13 @@ def read_domain(folder: Path, name: str, wanted: DomainSettings, warn: Warn) -> 
     formula = balanced.FORMULA if wanted.scoring == "balanced" else _CLASSIC_FORMULA
     limit = default_limit if wanted.limit is None else wanted.limit
     return Domain(name, active, wanted.scoring, formula, limit, tuple(sorted(set(wanted.extensions))))
+
+
+def cache_if_large(folder: Path, wanted: DomainSettings, rows: int) -> None:
+    """For tables that were just written, so that the next command need not wait. It will report any fault in them."""
+    if rows >= _ROWS_WORTH_CACHING:
+        with contextlib.suppress(InputError):
+            read_domain(folder, "", wanted, lambda _: None)
 
 
 @collector_paused()

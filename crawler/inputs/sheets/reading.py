@@ -1,11 +1,13 @@
 """Tables in CSV files and workbooks, as people and spreadsheets save them."""
 
+import contextlib
 import csv
 import functools
 import io
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +24,9 @@ _MAX_TITLE_ROWS = 30
 _MAX_COLUMNS = 500
 _SEPARATOR_HINT = re.compile(r'\A"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_MAY_NEED_GUARD = re.compile(r'[\n,]"? *[=+@\t\r-]')
+
+_parsed: ContextVar[dict[tuple[bytes, "Layout"], "Sheet | None"] | None] = ContextVar("parsed", default=None)
 
 
 class Layout(NamedTuple):
@@ -80,11 +85,25 @@ def read_sheet(path: Path, layout: Layout, data: bytes | None = None) -> Sheet:
     raise layout.missing_from(path)
 
 
+@contextlib.contextmanager
+def parsing_once() -> Iterator[None]:
+    """Meanwhile, CSV files with the same bytes share their rows. A merge reads each table four times."""
+    token = _parsed.set({})
+    try:
+        yield
+    finally:
+        _parsed.reset(token)
+
+
 def sheet_in(data: bytes, path: Path, layout: Layout) -> Sheet | None:
     """The rows below the header that names the required columns, whatever the delimiter or sheet."""
     required = layout.columns[:2]
     if not is_workbook(data):
-        return find_sheet(decode_saved(data, path, layout.kind), path, required)
+        if (known := _parsed.get()) is None:
+            known = {}
+        if (data, layout) not in known:
+            known[data, layout] = find_sheet(decode_saved(data, path, layout.kind), path, required)
+        return (sheet := known[data, layout]) and replace(sheet, path=path)
     found = [sheet for grid in read_grids(data, path, layout.kind) if (sheet := find_in_grid(grid, path, required))]
     found = [sheet for sheet in found if sheet.rows] or found[:1]
     found = [sheet for sheet in found if sheet.title.strip().lower() in (layout.title, layout.kind)] or found
@@ -191,6 +210,11 @@ def guard(cell: object) -> object:
 
 
 def to_csv(rows: Iterable[Sequence[object]]) -> str:
-    out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(map(guard, row) for row in rows)
-    return out.getvalue()
+    def written(records: Iterable[Iterable[object]]) -> str:
+        out = io.StringIO()
+        csv.writer(out, lineterminator="\n").writerows(records)
+        return out.getvalue()
+
+    rows = list(rows)
+    text = written(rows)  # guarding each cell takes several times as long as finding that none needs it
+    return written(map(guard, row) for row in rows) if _MAY_NEED_GUARD.search(f"\n{text}") else text
