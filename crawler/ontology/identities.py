@@ -38,7 +38,10 @@ def link_terms(tables: Tables, names: Sequence[Sequence[str]]) -> list[Link]:
     # The compiler makes terms of all three; a label has the best claim.
     linker.link(terms, ((place, own[0]) for place, own in named))
     linker.link(terms, ((place, synonym) for place, own in named for synonym in own[1:]))
-    linker.link(terms, ((place, part) for place, own in named for part in labels.parts(own[0])))
+    linker.link(
+        [(place, term) for place, term in terms if not is_key_word(tables.terms[place])],
+        ((place, part) for place, own in named for part in labels.parts(own[0])),
+    )
     # A row that the curator renamed is known by the names that it has kept as synonyms.
     places = {term: place for place, term in terms}
     linker.link(

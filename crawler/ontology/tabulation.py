@@ -61,6 +61,7 @@ class _Rows:
         self.weigher, self._scale, self._tops, self._dropped = weigher, scale, tops, dropped
         self.terms: dict[str, Term] = {}
         self.synonyms: dict[str, Synonym] = {}
+        self._namesakes: dict[str, list[Concept]] = {}  # by term
 
     def add_concepts(self, concepts: Sequence[Concept]) -> list[tuple[Term, Concept]]:
         """Gives each concept with its term, the heaviest first, as that has the best claim to a shared synonym."""
@@ -70,6 +71,7 @@ class _Rows:
             if (owner := self.terms.setdefault(term_key(term.term), term)) is not term:
                 self._dropped.append(Dropped(concept.iri, concept.name, SAME_WORDS))
             owners.append((owner, concept))
+            self._namesakes.setdefault(owner.term, []).append(concept)
         return sorted(owners, key=lambda pair: (-pair[0].weight, pair[0].term))
 
     def _weigh(self, concept: Concept) -> Term:
@@ -115,7 +117,12 @@ class _Rows:
             if _is_light(alone.weight / self._scale, owner.weight / self._scale, is_short(name) and not is_subject):
                 self.terms[key] = alone._replace(reason=f"{LIGHT_SYNONYM} {owner.term} but {alone.reason}")
                 return
-        self.synonyms[key] = Synonym(owner.term, name)
+        namesakes = self._namesakes[owner.term]
+        if len(namesakes) > 1 and not all(key in map(term_key, each.synonyms) for each in namesakes):
+            # Matches are stored by term, so "quicksilver" would otherwise count for the planet Mercury too.
+            self.terms[key] = Term(name, owner.weight, f"{LIGHT_SYNONYM} {owner.term} but not of its namesake")
+        else:
+            self.synonyms[key] = Synonym(owner.term, name)
 
     def _holder(self, key: str) -> str | None:
         """The term whose row or synonym has these words already."""
