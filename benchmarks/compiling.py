@@ -1,6 +1,6 @@
 """The CPU time and peak memory of compiling a generated ontology, and the time of `check` once it is unchanged.
 
-Run it as: python -m benchmarks.compiling [--concepts 20000 200000] [--syntax owl ttl obo json]
+Run it as: python -m benchmarks.compiling [--concepts 20000 200000] [--syntax owl ttl obo json] [--more]
 """
 
 import argparse
@@ -10,7 +10,6 @@ import random
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -137,35 +136,37 @@ def write_project(folder: Path, syntax: str, count: int) -> Path:
     return path
 
 
-def run(folder: Path, command: str) -> tuple[float, float, float]:
-    """CPU seconds, seconds on the clock, and peak MB."""
-    started = time.monotonic()
+def run(folder: Path, command: str) -> tuple[float, float]:
+    """CPU seconds and peak MB."""
     program = [sys.executable, "-c", "from crawler.cli.main import main; main()", command, "--project", str(folder)]
     with subprocess.Popen(program, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         messages = process.stderr.read() if process.stderr else ""
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(messages)
-    return usage.ru_utime + usage.ru_stime, time.monotonic() - started, usage.ru_maxrss * 1024 / 1e6
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--concepts", type=int, nargs="+", default=[20_000, 200_000])
     parser.add_argument("--syntax", nargs="+", choices=WRITERS, default=["owl", "ttl", "obo"])
+    parser.add_argument("--more", action="store_true", help="also compile again, and check a domain with no tables")
     arguments = parser.parse_args()
-    print("syntax  concepts  file MB  compile CPU s  peak MB  check CPU s (clock): with tables  ontology alone")
+    print("CPU seconds (peak MB).")
+    columns = ["compile", "check", *["compile again", "check with no tables", "check again"] * arguments.more]
+    print("syntax  concepts  file MB" + "".join(f"{each:>22}" for each in columns))
     for syntax in arguments.syntax:
         for count in arguments.concepts:
             with tempfile.TemporaryDirectory() as name:
                 path = write_project(folder := Path(name), syntax, count)
-                cpu, _, peak = run(folder, "compile")
-                with_tables = [run(folder, "check") for _ in range(2)][-1]
-                (folder / "ontocrawl.toml").write_text(_SETTINGS.format(path.name))
-                alone = [run(folder, "check") for _ in range(2)][-1]
-                checks = "".join(f"{each[0]:9.1f} ({each[1]:.1f}) " for each in (with_tables, alone))
-                size = path.stat().st_size / 1e6
-                print(f"{syntax:6}{count:10,}{size:9.0f}{cpu:15.1f}{peak:9.0f}{'':19}{checks}", flush=True)
+                costs = [run(folder, "compile"), run(folder, "check")]
+                if arguments.more:
+                    costs.append(run(folder, "compile"))
+                    (folder / "ontocrawl.toml").write_text(_SETTINGS.format(path.name))
+                    costs += [run(folder, "check"), run(folder, "check")]
+                figures = "".join(f"{f'{cpu:.1f} ({peak:,.0f})':>22}" for cpu, peak in costs)
+                print(f"{syntax:6}{count:10,}{path.stat().st_size / 1e6:9.0f}{figures}", flush=True)
 
 
 if __name__ == "__main__":

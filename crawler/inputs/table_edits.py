@@ -101,12 +101,14 @@ def _check(weights: Path, syntable: Path | None, wanted: Tables) -> None:
     """Whatever is written must read back."""
     if not wanted.terms:
         raise InputError(f"{weights}: this would leave the weight table with no terms. Keep at least one.")
+    place = str(weights)
     for term in wanted.terms:
-        tables.parse_weight(repr(float(term.weight)), tables.checked_term(term.term, str(weights)), str(weights))
+        tables.parse_weight(repr(float(term.weight)), tables.checked_term(term.term, place), place)
     if wanted.synonyms and syntable is None:
         raise InputError(f"{weights}: its domain has no syntable to hold synonyms. Give it one with the key syntable.")
+    place = str(syntable)
     for row in wanted.synonyms:
-        tables.checked_term(row.synonym, str(syntable))
+        tables.checked_term(row.synonym, place)
 
 
 def _key_for(current: Sequence[Term], others: Sequence[Term] = ()) -> Callable[[str], str]:

@@ -42,9 +42,9 @@ def term_key(term: str, *, case_counts: bool = True) -> str:
 def key_within(terms: Iterable[Term], *, case_counts: bool = True) -> Callable[[str], str]:
     """`term_key`, but it tells apart those of a table's terms that only the mark `exact` keeps apart."""
     first: dict[str, str] = {}
-    names = (term.term for term in terms)
-    later = {name for name in names if first.setdefault(term_key(name, case_counts=case_counts), name) != name}
-    return lambda name: name if name in later else term_key(name, case_counts=case_counts)
+    keys = {term.term: term_key(term.term, case_counts=case_counts) for term in terms}
+    keys |= {name: name for name, key in keys.items() if first.setdefault(key, name) != name}
+    return lambda name: keys.get(name) or term_key(name, case_counts=case_counts)
 
 
 class TermFinder:
@@ -224,6 +224,14 @@ def join_synonyms(names: Iterable[str]) -> str:
 def escaped(row: Synonym) -> Synonym:
     """The row as a file holds it."""
     return Synonym(row.term, join_synonyms([row.synonym])) if _SEPARATOR.search(row.synonym) else row
+
+
+def reads_back(compiled: Tables) -> bool:
+    """True if the CSV files of these tables, whose terms match different words, are sure to be read as they are."""
+    names = [term.term for term in compiled.terms]
+    every_name = "\n".join(["", *names, *(row.synonym for row in compiled.synonyms), ""])
+    is_special = re.search(r"\\|\n(?:['#`]|synonym\n)", every_name, re.IGNORECASE)
+    return not (is_special or all_in_capitals(names) or re.search("total|sum", names[-1], re.IGNORECASE))
 
 
 def weights_csv(terms: Iterable[Term]) -> bytes:

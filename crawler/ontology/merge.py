@@ -9,7 +9,7 @@ from crawler.core.messages import Warn, count, some
 from crawler.core.records import Synonym, Tables, Term
 from crawler.inputs.files import read_bytes, write_whole
 from crawler.inputs.sheets import xlsx
-from crawler.inputs.sheets.reading import to_csv
+from crawler.inputs.sheets.reading import parsing_once, to_csv
 from crawler.inputs.table_edits import has_table, noted_rows, read_tables, replace_rows
 from crawler.inputs.tables import SYNTABLE, key_within, synonyms_csv, term_key, weights_csv
 from crawler.ontology.reasons import IMPLIED, LIGHT_SYNONYM
@@ -94,6 +94,7 @@ def bases_of(weights: Path, syntable: Path) -> tuple[Path, Path]:
 
 
 @collector_paused()
+@parsing_once()
 def write_tables(compiled: Tables, weights: Path, syntable: Path, warn: Warn) -> Compiled:
     bases, on_file = bases_of(weights, syntable), read_tables(weights, syntable, warn)
     current, new = _Rows.of(on_file), _Rows.of(compiled)

@@ -14,6 +14,7 @@ from crawler.inputs.settings import DomainSettings, Settings
 from crawler.inputs.tables import TermFinder
 from crawler.ontology.dependencies import of_file
 from crawler.ontology.hierarchy import OutlineCache
+from crawler.ontology.merge import Compiled, bases_of
 from crawler.scoring import balanced
 from crawler.scoring.table_cache import Reading, TableCache
 from crawler.text.inflection import is_known
@@ -42,11 +43,27 @@ def read_domain(folder: Path, name: str, wanted: DomainSettings, warn: Warn) -> 
     return Domain(name, active, wanted.scoring, formula, limit, tuple(sorted(set(wanted.extensions))))
 
 
-def cache_if_large(folder: Path, wanted: DomainSettings, rows: int) -> None:
-    """For tables that were just written, so that the next command need not wait. It will report any fault in them."""
-    if rows >= _ROWS_WORTH_CACHING:
+def cache_if_large(folder: Path, wanted: DomainSettings, compiled: Tables, written: Compiled) -> None:
+    """For tables that `compile` just wrote, so that the next command need not wait. That will report any fault."""
+    if written.terms + written.synonyms < _ROWS_WORTH_CACHING:
+        return
+    paths = (written.weights, written.syntable)
+    files = [of_file(path) for path in paths]
+    is_unedited = (written.terms, written.synonyms) == (len(compiled.terms), len(compiled.synonyms)) and all(
+        file.state == of_file(base).state for file, base in zip(files, bases_of(*paths), strict=True)
+    )
+    if is_unedited and tables.reads_back(compiled):
+        languages = codes_of(tags_in(wanted.language))
+        active = Tables(tuple(sorted(compiled.terms)), tuple(sorted(compiled.synonyms)), languages=languages)
+        TableCache(folder, wanted).write(_with_limit(folder, wanted, active, []), files)
+    else:
         with contextlib.suppress(InputError):
             read_domain(folder, "", wanted, lambda _: None)
+
+
+def _with_limit(folder: Path, wanted: DomainSettings, active: Tables, warnings: list[str]) -> Reading:
+    with step(f"{project_path(folder, wanted.weights or wanted.ontology)}: finding the default limit"):
+        return Reading(active, balanced.default_limit(active) if wanted.limit is None else 0.0, warnings)
 
 
 @collector_paused()
@@ -59,8 +76,7 @@ def _read_anew(folder: Path, wanted: DomainSettings, cache: TableCache, warn_onc
         for message in warnings:  # a missing import may be the cause
             warn_once(message)
         raise
-    with step(f"{project_path(folder, wanted.weights or wanted.ontology)}: finding the default limit"):
-        reading = Reading(active, balanced.default_limit(active) if wanted.limit is None else 0.0, warnings)
+    reading = _with_limit(folder, wanted, active, warnings)
     if not wanted.weights or len(active.terms) + len(active.synonyms) >= _ROWS_WORTH_CACHING:
         cache.write(reading, [*files, *outline.dependencies])
     return reading

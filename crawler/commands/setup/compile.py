@@ -6,6 +6,7 @@ from pathlib import Path
 
 from crawler.commands.arguments import PathLike
 from crawler.commands.workspace import Workspace
+from crawler.core.collector import collector_paused
 from crawler.core.errors import InputError
 from crawler.core.messages import count, first_and_more, inform, warn
 from crawler.core.records import Tables
@@ -18,6 +19,7 @@ from crawler.ontology.compiler import Options, compile_tables, compile_with_drop
 from crawler.ontology.concepts import Dropped
 from crawler.ontology.hierarchy import OutlineCache
 from crawler.ontology.merge import Change, Compiled, changes_file, write_tables
+from crawler.scoring.domains import cache_if_large
 
 _Source = tuple[Path, Options]
 _NAMED_CHANGES = 5  # of each kind
@@ -52,6 +54,7 @@ def compile_file(path: Path, out: Path, options: Options, *, dropped: bool = Fal
     return _report([write_tables(compile_tables(path, warn, options), *_files(stem_of(path), out), warn)])
 
 
+@collector_paused()
 def compile_project(
     workspace: Workspace, *, out: PathLike | None = None, download: bool = False, dropped: bool = False
 ) -> Rows:
@@ -108,6 +111,11 @@ def compile_project(
                 document["domains"][name][key] = file
     for name, key, file in unnamed:
         inform(f'Added {key} = "{file}" to [domains.{name}].')
+    if out is None:
+        made = {owners[each.weights]: (job[0], each) for job, each in zip(compiled, results, strict=True)}
+        for name, domain in read_settings(folder).domains.items():
+            if name in sources:
+                cache_if_large(folder, domain, *made[sources[name]])
     return _report(results)
 
 

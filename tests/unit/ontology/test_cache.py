@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from crawler import Project
 from crawler.core import steps
 from crawler.inputs import tables
 from crawler.inputs.settings import DomainSettings
@@ -97,10 +98,26 @@ def test_large_tables_are_read_once_until_they_are_edited(folder, monkeypatch):
     files = {"weights": "w.csv", "syntable": "s.csv"}
     domain = read(folder, **files)
     with monkeypatch.context() as patch:
-        patch.setattr(tables, "read_weights", None)
+        patch.setattr(tables, "read_sheet", None)
         assert read(folder, **files) == domain
     (folder / "s.csv").write_text("term,synonym\nbat 1,blade\n")
     assert read(folder, **files).tables.synonyms == (("bat 1", "blade"),)
+
+
+@pytest.mark.parametrize("odd", ["=sum, plain", "'=quoted", "# hash", "a\\\\, b"])
+def test_compile_leaves_in_the_cache_what_reading_its_tables_gives(folder, monkeypatch, odd):
+    concepts = "".join(f':c{n} skos:prefLabel "bat {n}" .' for n in range(2000))
+    (folder / "o.ttl").write_text(
+        f'{PREFIXES}{concepts} :c1 skos:altLabel "{odd} ash" . :d skos:prefLabel "{odd}" .'
+    )
+    (folder / "ontocrawl.toml").write_text('[domains.a]\nontology = "o.ttl"\n')
+    Project(folder).compile()
+    files = {"weights": "weight_tables/o.weights.csv", "syntable": "weight_tables/o.syntable.csv"}
+    with monkeypatch.context() as patch:
+        patch.setattr(tables, "read_sheet", None)
+        cached = read(folder, **files)
+    shutil.rmtree(folder / ".compiled")
+    assert cached == read(folder, **files)
 
 
 def test_only_a_long_step_is_reported(folder, monkeypatch, caplog):
