@@ -10,6 +10,7 @@ import regex
 from crawler.ontology import labels
 from crawler.ontology.concepts import Concept
 from crawler.text import plurals
+from crawler.text.base_forms import BaseForms
 from crawler.text.frequencies import Commonness
 
 _WORD = regex.compile(r"(?<![\w'’])\p{L}[\p{L}\p{M}]{2,30}(?![\w'’])")
@@ -21,6 +22,7 @@ _KEY_RECURRENCE = 2
 _KEY_LIFT = 10  # times as frequent as in ordinary text
 _KEY_EVIDENCE = 80  # recurrence times lift
 FUNCTION_WORD = 6.1  # on the Zipf scale
+_FOREIGN_FUNCTION_WORD = 5.8  # lower, since the lists of generic words below are English
 _KNOWN_WORD = 3.0
 _COMMON = 10**-4.8  # Zipf 4.2
 
@@ -49,8 +51,9 @@ _GENERIC = _FRAMEWORK | frozenset(
 
 
 class Vocabulary:
-    def __init__(self, concepts: Sequence[Concept], ordinary: Commonness) -> None:
-        self._ordinary = ordinary
+    def __init__(self, concepts: Sequence[Concept], ordinary: Commonness, forms: BaseForms | None = None) -> None:
+        self._ordinary, self._forms = ordinary, forms
+        self._key = _key if self._forms is None else self._base_key
         self._in_labels: Counter[str] = Counter()
         self._in_definitions: Counter[str] = Counter()
         self._in_prose: set[str] = set()
@@ -65,11 +68,11 @@ class Vocabulary:
             if concept.definition:
                 self._in_prose |= (in_definition := keys(concept.definition))
                 self._in_definitions.update(in_definition - in_labels)
-        self._heads = Counter(_key(each.name.rpartition(" ")[2]) for each in concepts if " " in each.name)
+        self._heads = Counter(self._key(each.name.rpartition(" ")[2]) for each in concepts if " " in each.name)
         self._in_phrases = Counter(key for each in concepts if " " in each.name for key in keys(each.name))
         children = Counter(parent for concept in concepts for parent in concept.parents)
         self._branches = {
-            _key(name)
+            self._key(name)
             for concept in concepts
             if children[concept.iri] > 1
             for name in (concept.name, *labels.parts(concept.name))
@@ -78,33 +81,41 @@ class Vocabulary:
 
     def _keys(self, chunk: str) -> tuple[str, ...]:
         words = [] if _ADDRESS.search(chunk) else _WORD.findall(chunk)
+        if forms := self._forms:  # "Mannschaftssport" uses two words, as "team sport" does
+            words = [
+                each for word in words for each in (word if word.isupper() else forms.of(word), *forms.parts(word))
+            ]
+            words = [word for word in words if not forms.is_verb(word)]
         for word in words:
-            self._spellings.setdefault(_key(word), set()).add(word if word.isupper() else word.lower())
-        return tuple(map(_key, words))
+            self._spellings.setdefault(self._key(word), set()).add(word if forms or word.isupper() else word.lower())
+        return tuple(map(self._key, words))
+
+    def _base_key(self, word: str) -> str:
+        return (self._forms.of(word) if self._forms else word).lower()
 
     def concepts_with(self, word: str) -> int:
-        key = _key(word)
+        key = self._key(word)
         return self._in_labels[key] + self._in_definitions[key]
 
     def recurrence(self, word: str) -> float:
         """1 for a word that the ontology uses no more than any other, and for a phrase."""
-        key = _key(word)
+        key = self._key(word)
         if key in _FRAMEWORK:
             return 1.0
         return max(1.0, (self._in_labels[key] + _DEFINITION_SHARE * self._in_definitions[key]) / self._by_chance)
 
     def share_in_definitions(self, word: str) -> float:
         """Of the concepts that use the word, the share that are explained by it and not named by it."""
-        return self._in_definitions[_key(word)] / max(1, self.concepts_with(word))
+        return self._in_definitions[self._key(word)] / max(1, self.concepts_with(word))
 
     def is_modifier(self, word: str) -> bool:
         """True for a word that mostly qualifies other names, like "left" in "left atrium", and heads no branch."""
-        key = _key(word)
+        key = self._key(word)
         return self._in_phrases[key] > 2 * self._heads[key] and key not in self._branches
 
     def is_building_block(self, word: str) -> bool:
         """True for a common word that only builds labels, like "deep" in "deep cover": alone it says little."""
-        key = _key(word)
+        key = self._key(word)
         return (
             self._in_labels[key] > 1
             and key not in self._in_prose
@@ -123,8 +134,11 @@ class Vocabulary:
             return (
                 not is_generic(word)
                 # Editors' notes repeat the ontology's own name, and prefixes such as DOID.
-                and (self._in_labels[_key(word)] > 0 or (word.islower() and self._ordinary.zipf(word) >= _KNOWN_WORD))
-                and self._ordinary.zipf(word) < FUNCTION_WORD
+                and (
+                    self._in_labels[self._key(word)] > 0
+                    or (not word.isupper() and self._ordinary.zipf(word) >= _KNOWN_WORD)
+                )
+                and self._ordinary.zipf(word) < (_FOREIGN_FUNCTION_WORD if self._forms else FUNCTION_WORD)
                 and self.concepts_with(word) > expected * max(_KEY_LIFT, _KEY_EVIDENCE / recurrence)
                 and not self.is_building_block(word)
                 and not _PARTICIPLE_OR_ADVERB.fullmatch(word)

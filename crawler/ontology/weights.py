@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from crawler.ontology.concepts import Concept
 from crawler.ontology.places import is_place
 from crawler.ontology.vocabulary import FUNCTION_WORD, Vocabulary, is_generic
+from crawler.text.base_forms import CommonnessOfForms, base_forms_of
 from crawler.text.frequencies import Commonness
 from crawler.text.words import is_short_in_capitals
 
@@ -26,6 +27,7 @@ _MANY_CONCEPTS = 400  # beyond this, an ontology's own names say more and more o
 _TWO_LETTERS = 4.9  # on the Zipf scale: PM and AF each stand for dozens of things
 _MANY_SENSES = 4.4  # on the Zipf scale
 _SHORT_WORD = 5  # letters
+_MOST_LOOKED_UP = 20_000  # concepts; a dictionary is too slow for the words of more
 _FEW_CONCEPTS = 10  # too few to tell anything from their words
 
 Weighed = tuple[float, str]  # a weight from 0 to 1, and the reason for it
@@ -33,9 +35,11 @@ Weighed = tuple[float, str]  # a weight from 0 to 1, and the reason for it
 
 class Weigher:
     def __init__(self, concepts: Sequence[Concept], languages: Sequence[str] = ()) -> None:
-        self._ordinary = Commonness((concept.name for concept in concepts), languages)
+        forms = base_forms_of(languages) if len(concepts) <= _MOST_LOOKED_UP else None
+        names = (concept.name for concept in concepts)
+        self._ordinary = CommonnessOfForms(forms, languages[0]) if forms else Commonness(names, languages)
         self.has_vocabulary = len(concepts) >= _FEW_CONCEPTS
-        self.vocabulary = Vocabulary(concepts if self.has_vocabulary else [], self._ordinary)
+        self.vocabulary = Vocabulary(concepts if self.has_vocabulary else [], self._ordinary, forms)
         self._key_word_factor = min(1.0, math.sqrt(_MANY_CONCEPTS / len(concepts)))
         self._levels = levels(concepts)
         self._deepest = max(self._levels.values())

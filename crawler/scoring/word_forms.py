@@ -1,7 +1,6 @@
 """Lists the forms in which scoring finds the words of some tables, so that search can find the same."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from crawler.scoring.inflected import HEAD, InflectedNames, without_umlauts
 from crawler.scoring.matcher import names_of
 from crawler.text import dictionaries
 from crawler.text.compounds import compounds_of
-from crawler.text.frequencies import listed_words
+from crawler.text.frequencies import common_endings, listed_words
 from crawler.text.inflection import LONGEST_WORD, inflection_of
 
 _MANY_WORDS = 3_000  # for larger tables only a language's commoner words are tried
@@ -18,7 +17,6 @@ _LONG_LIST = 200_000  # a language with a shorter list of frequencies has its di
 _MAYBE_IRREGULAR = 3_000  # the commonest words
 _MAYBE_COMPOUND = 300_000
 _AGGLUTINATIVE = ("az", "et", "eu", "fi", "hu", "ka", "ml", "ta", "tr")  # their endings pile up
-_ENDINGS = 15
 _MOST_GUESSED = 1_000  # words that the dictionary lacks
 
 
@@ -76,13 +74,13 @@ def _forms_in(code: str, finder: InflectedNames[None]) -> list[WordForm]:
     for word in words:
         lower = inflection.lower(word)
         rows.setdefault((lower, lower), WordForm(lower, lower, False, 0))
-    longest_ending = 12 if code in _AGGLUTINATIVE else 4
+    longest_ending = 12 if code in _AGGLUTINATIVE else 5
     starts = sorted((_start(word), len(word) + longest_ending) for word, _ in rows)
     try_forms(listed[:_MAYBE_IRREGULAR] + _starting_with(dict(starts), listed))
     known = dictionaries.dictionary(code)
     unlisted = [word for word in words if inflection.lower(word) not in known and word.capitalize() not in known]
     unlisted = [inflection.lower(word) for word in unlisted[:_MOST_GUESSED]]
-    endings = _common_endings(listed[:_MAYBE_IRREGULAR])
+    endings = common_endings(code)
     try_forms([start + ending for word in unlisted for start in (word, word[:-1]) for ending in ["", *endings]])
     if not is_large:
         try_forms([prefix + form for _, form in rows for prefix in inflection.prefixes])
@@ -107,9 +105,3 @@ def _starting_with(starts: dict[str, int], listed: list[str]) -> list[str]:
         if plain[:3] in openings
         and any(len(word) <= starts.get(plain[:length], 0) for length in range(3, len(plain) + 1))
     ]
-
-
-def _common_endings(listed: list[str]) -> list[str]:
-    starts = {start for word in listed if len(word) > 4 for start in (word, word[:-1])}
-    endings = Counter(word[-length:] for word in listed for length in (1, 2, 3) if word[:-length] in starts)
-    return [ending for ending, _ in endings.most_common(_ENDINGS)]

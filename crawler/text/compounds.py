@@ -52,6 +52,19 @@ class Compounds:
                 return self._splits(lower[start:], cut - start)
         return self._splits(lower, cut)
 
+    def split(self, word: str) -> tuple[str, ...]:
+        """The modifier and the head of a compound, as far as they are common nouns."""
+        lower = word.lower()
+        for cut in range(4, len(lower) - 3):
+            if self._is_common_noun(lower[cut:]) and self.is_head(word, cut):
+                modifiers = filter(self._is_common_noun, self._unlinked(lower[:cut]))
+                halves = filter(None, [max(modifiers, key=self._frequency, default=""), lower[cut:]])
+                return tuple(map(str.capitalize, halves) if self._capitalises_nouns else halves)
+        return ()
+
+    def _is_common_noun(self, lower: str) -> bool:
+        return len(lower) > SHORTEST_PART and self._frequency(lower) >= _COMMON and self._is_everyday_noun(lower)
+
     def _splits(self, lower: str, cut: int) -> bool:
         modifier, head_length, is_listed = lower[:cut], len(lower) - cut, self._is_listed(lower)
         if cut < SHORTEST_PART or modifier in self._particles:

@@ -6,6 +6,7 @@ import importlib.util
 import itertools
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -30,6 +31,7 @@ _MORE_LANGUAGES = {
 _NAMES = _LANGUAGES | _MORE_LANGUAGES
 _LIST_NAMES = {"no": "nb", "nn": "nb", "bs": "sh", "hr": "sh", "sr": "sh", "tl": "fil"}
 _WELL_KNOWN = 1e-6
+_ENDINGS = 20
 _UNLISTED = 1e-7
 _SAME_LANGUAGE = 0.8  # on the Zipf scale. Every list has the commoner words of other languages, but lower down
 _PHRASE_RARITY = 0.1  # cautious: a phrase of everyday words, such as "long on", often turns up in another sense
@@ -57,8 +59,11 @@ class Commonness:
     def frequency(self, term: str, phrase_rarity: float = _PHRASE_RARITY) -> float:
         """Occurrences per word of text: those of the term's rarest word, times `phrase_rarity` for each further one."""
         code = self._code_of(term)
-        frequencies = [_in_any_number(word, code) for word in _words(term, code)]
+        frequencies = [self._in_any_form(word, code) for word in _words(term, code)]
         return min(frequencies, default=0.0) * phrase_rarity ** (len(frequencies) - 1)
+
+    def _in_any_form(self, word: str, code: str) -> float:
+        return _in_any_number(word, code)
 
     def zipf(self, term: str) -> float:
         """The log10 of its occurrences in a billion words: "team" has 5.8, "cover" 5.1 and "wicket" 3.9."""
@@ -91,10 +96,26 @@ def everyday_words(language: str | None) -> Mapping[str, float]:
     return _frequencies(_list_for((language or "").partition("-")[0]) or "en", "small")
 
 
+def has_list(code: str) -> bool:
+    return _list_for(code) is not None
+
+
+def all_words(code: str) -> Mapping[str, float]:
+    return _frequencies(_list_for(code) or "en", "best")
+
+
 def listed_words(code: str, size: str) -> list[str]:
     """The words of the "small" or the "best" list, the commonest first. None if the language has no list."""
     name = _list_for(code)
     return list(itertools.chain.from_iterable(_bands(name, size))) if name else []
+
+
+def common_endings(code: str) -> list[str]:
+    """What most often turns one of a language's commonest words into another."""
+    listed = listed_words(code, "small")[:3_000]
+    starts = {start for word in listed if len(word) > 4 for start in (word, word[:-1])}
+    endings = Counter(word[-length:] for word in listed for length in (1, 2, 3) if word[:-length] in starts)
+    return [ending for ending, _ in endings.most_common(_ENDINGS)]
 
 
 def languages_of(name: str, codes: tuple[str, ...]) -> tuple[str, ...]:

@@ -76,6 +76,7 @@ class Inflection:
         if _can_inflect(word):
             forms, bases = self._analyse(word, lower)
             keys |= forms | {_GENDER * self._changes_gender(lower, base) + base for base in bases}
+            keys.update(filter(None, map(self._masculine, bases)) if self.code == "de" else ())
             if stem := self._stem_of(lower):
                 # The dictionary has "Erneuerbarer", a noun, but not the adjective.
                 is_known = bases and not (self.capitalises_nouns and word.islower() and all(map(str.istitle, bases)))
@@ -91,14 +92,14 @@ class Inflection:
         keys, bases = self._analyse(word.capitalize() if is_alone else word, lower)
         if self.capitalises_nouns and any(map(str.istitle, bases)) and (is_alone or not word.islower()):
             # "Ringen" is also a verb, so it may be the sport, and not the plural of "Ring".
-            keys |= set() if plain in bases and is_alone else {base for base in bases if not self._is_verb(base)}
+            keys |= set() if plain in bases and is_alone else {base for base in bases if not self.is_verb(base)}
         elif self.code == "ar":  # the dictionary often gives a verb of the same root, so only a sound plural follows it
             keys |= bases if plain.endswith(("ات", "ون", "ين")) else set()
         else:
             keys |= {
                 base
                 for base in bases
-                if (plain.startswith(base) or not self._is_verb(base))
+                if (plain.startswith(base) or not self.is_verb(base))
                 and not (is_alone and self._changes_gender(lower, base))
             }
         if self._plurals and not is_alone:
@@ -134,6 +135,12 @@ class Inflection:
         }
         return {plain} if base in singulars else {plain, *singulars}, {base} if base else set()
 
+    def _masculine(self, base: str) -> str | None:
+        """A "Ministerin" is a "Minister". Its plural tells it from "Termin"."""
+        if base.endswith("in") and base + "nen" in self._dictionary:
+            return next((each for each in (base[:-2], base[:-2] + "e") if self._dictionary.get(each) == each), None)
+        return None
+
     def _base(self, lower: str) -> str | None:
         base = self._dictionary.get(lower) or self._dictionary.get(lower.capitalize())
         return base and self._plain(self.lower(base))
@@ -154,7 +161,7 @@ class Inflection:
         stem = self._stem(lower.casefold()) if self._stem else ""
         return stem if len(stem) >= _SHORTEST_STEM else ""
 
-    def _is_verb(self, base: str) -> bool:
+    def is_verb(self, base: str) -> bool:
         return base.islower() and base.endswith(self._infinitives)
 
     def _changes_gender(self, lower: str, base: str) -> bool:

@@ -70,6 +70,8 @@ de|Sport|Sports,Radsport,Schulsport,Skisport|Transport,Warentransport,Sportler,s
 de|Spiel|Spiele,Heimspiel,Fußballspielen|Beispiel,Fallbeispiel,Spieler,spielte,spielen
 de|Messe|Messen,Buchmesse|Messer,messen,Taschenmesser
 de|Haus|Häuser,Hauses,Krankenhäusern|Hau,Hauser
+de|Minister|Ministerin,Außenministerinnen|Ministerium
+de|Term|Terme|Termin
 de|Kur|Kuren|Kurs
 de|Ringen|ringen|Ring,rang,bringen,Thüringen
 de|Wahlen|Wahl,Landtagswahl|Wähler,Auswahl
@@ -186,6 +188,26 @@ def test_a_term_is_weighed_in_its_own_language():
     assert [both.language_of(term) for term in ("Regierung", "government")] == ["German", "English"]
     assert both.zipf("Regierung") > 5 < both.zipf("government")
     assert Commonness([], ["fr"]).zipf("l'eau") > 4
+
+
+def test_key_words_are_counted_across_forms_and_compounds(tmp_path):
+    definitions = [
+        "Zwei Mannschaften versuchen, andere zu schlagen",
+        "Ein Mannschaftssport, den zwei andere versuchen",
+        "Zwei andere versuchen es in der Nationalmannschaft",
+    ]
+    concepts = "".join(
+        f':c{number} a skos:Concept ; skos:prefLabel "{name}"@de ; skos:definition "{definitions[number % 3]}"@de .'
+        for number, name in enumerate(
+            ["Rugby", "Hockey", "Polo", "Curling", "Tennis", "Golf", "Judo", "Karate", "Kricket", "Staaten", "Staat"]
+        )
+    )
+    prefixes = "@prefix : <urn:x:> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> ."
+    (tmp_path / "o.ttl").write_text(prefixes + concepts)
+    terms = {term.term: term for term in domain_in(tmp_path, "de", ontology="o.ttl").tables.terms}
+    assert "used by 11 concepts" in terms["Mannschaft"].reason
+    assert not {"zwei", "andere", "anderer", "versuchen", "mannschaften"} & set(map(str.lower, terms))
+    assert terms["Staaten"].weight == terms["Staat"].weight
 
 
 def test_suggest_knows_a_term_by_its_forms():
