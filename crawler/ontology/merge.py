@@ -55,6 +55,8 @@ class _Rows(NamedTuple):
         return cls({keys[term.term]: term for term in tables.terms}, pairs)
 
     def without(self, other: "_Rows") -> "_Rows":
+        if self is other:
+            return _Rows({}, {})
         return _Rows(
             {key: term for key, term in self.terms.items() if key not in other.terms},
             {pair: row for pair, row in self.pairs.items() if pair not in other.pairs},
@@ -96,16 +98,26 @@ def bases_of(weights: Path, syntable: Path) -> tuple[Path, Path]:
 @collector_paused()
 @parsing_once()
 def write_tables(compiled: Tables, weights: Path, syntable: Path, warn: Warn) -> Compiled:
-    bases, on_file = bases_of(weights, syntable), read_tables(weights, syntable, warn)
-    current, new = _Rows.of(on_file), _Rows.of(compiled)
+    bases, paths, new = bases_of(weights, syntable), (weights, syntable), _Rows.of(compiled)
+    # Reading a large table takes long, and a file that holds just what another does need not be read.
+    as_csv = weights_csv(compiled.terms), synonyms_csv(compiled.synonyms)
+    on_disk, base_on_disk = _contents(paths), _contents(bases)
+    on_file = compiled if on_disk == as_csv else read_tables(*paths, warn)
+    current = new if on_file is compiled else _Rows.of(on_file)
+    if base_on_disk in (as_csv, on_disk):
+        base = new if base_on_disk == as_csv else current
+    else:
+        base = _Rows.of(read_tables(*bases, lambda _: None))
     has_syntable = has_table(syntable, SYNTABLE, weights)
     # Deleted rows that the ontology has dropped as well are remembered here, in case it takes them up again.
     weights_deleted, syntable_deleted = (path.with_name(f"deleted.{path.name}") for path in bases)
-    base = _read_base(bases, current, new if has_syntable else _Rows(new.terms, {}), weights, warn)
+    if None in base_on_disk:
+        base = base.joined(_assumed_base(bases, current, new if has_syntable else _Rows(new.terms, {}), weights, warn))
     base = base.joined(_Rows.of(read_tables(weights_deleted, syntable_deleted, lambda _: None)).without(current))
     # A missing table is not a deletion of every row: it is written afresh.
     base = _Rows(base.terms if current.terms else {}, base.pairs if has_syntable else {})
-    merged = _merge(base, current, new, _Rows.of(noted_rows(weights, syntable)))
+    may_lose_rows = any(current.without(new)) or any(base.without(new))
+    merged = _merge(base, current, new, _Rows.of(noted_rows(*paths) if may_lose_rows else Tables(())))
     if compiled.is_partial:
         whole = _merge(base, current, new, _lacking(current, new).joined(merged))
         if names := whole.without(merged).names():
@@ -118,15 +130,18 @@ def write_tables(compiled: Tables, weights: Path, syntable: Path, warn: Warn) ->
     terms = tuple(merged.terms.values())
     terms = terms if _differ(terms, on_file.terms) else on_file.terms
     # The tables go first: after a crash, an old base only makes the ontology's changes look like edits.
-    replace_rows(weights, syntable, Tables(terms, tuple(merged.pairs.values())))
+    if not has_syntable or (terms, merged.pairs) != (on_file.terms, current.pairs):
+        replace_rows(*paths, Tables(terms, tuple(merged.pairs.values())))
     dropped = base.without(new)
     deleted = dropped.without(current)
     _keep(weights_deleted, weights_csv(deleted.terms.values()) if deleted.terms else None)
     _keep(syntable_deleted, synonyms_csv(deleted.pairs.values()) if deleted.pairs else None)
     # A dropped row that stays in the table stays in the base, so that it follows the ontology if it comes back.
-    next_base = new.joined(dropped.without(dropped.without(merged)))
-    _keep(bases[0], weights_csv(next_base.terms.values()))
-    _keep(bases[1], synonyms_csv(next_base.pairs.values()))
+    if any(staying := dropped.without(dropped.without(merged))):
+        next_base = new.joined(staying)
+        as_csv = weights_csv(next_base.terms.values()), synonyms_csv(next_base.pairs.values())
+    _keep(bases[0], as_csv[0])
+    _keep(bases[1], as_csv[1])
     if changes := list(_changes(current, merged)) if current.terms else []:
         _keep(changes_file(weights), to_csv([Change._fields, *changes]).encode())
     return Compiled(
@@ -167,9 +182,12 @@ def _changes(old: _Rows, new: _Rows) -> Iterator[Change]:
     yield from (Change("added", *row) for row in come.pairs.values())
 
 
-def _read_base(bases: tuple[Path, Path], current: _Rows, new: _Rows, weights: Path, warn: Warn) -> _Rows:
+def _contents(paths: tuple[Path, Path]) -> tuple[bytes | None, ...]:
+    return tuple(read_bytes(path, "table") if path.exists() else None for path in paths)
+
+
+def _assumed_base(bases: tuple[Path, Path], current: _Rows, new: _Rows, weights: Path, warn: Warn) -> _Rows:
     """Where a compiled table has lost its base, a row that it lacks may have been deleted, and so is not added."""
-    base = _Rows.of(read_tables(*bases, lambda _: None))
     alike = [(term, now) for key, term in current.terms.items() if (now := new.terms.get(key))]
     has_lost_terms = not bases[0].exists() and (
         any(term.reason == now.reason for term, now in alike)
@@ -185,7 +203,7 @@ def _read_base(bases: tuple[Path, Path], current: _Rows, new: _Rows, weights: Pa
             f"the {count(len(names), 'row')} that your tables lack: {some(names)}. "
             f"Copy any that you want from {bases[0].parent}."
         )
-    return base.joined(assumed)
+    return assumed
 
 
 def _keep(path: Path, data: bytes | None) -> None:
@@ -206,6 +224,8 @@ def _merge(base: _Rows, current: _Rows, new: _Rows, kept: _Rows) -> _Rows:
 
     The rows of `kept` stay even if `new` drops them. An edit follows its word from one table to the other.
     """
+    if not (any(base) or any(current)):
+        return new
     own_pairs = (current.pairs.keys() - base.pairs.keys()) | kept.pairs.keys()
     terms = dict(_surviving_terms(base, current, new, {term for term, _ in own_pairs} | kept.terms.keys()))
     # A deleted term's synonyms stopped counting with it.

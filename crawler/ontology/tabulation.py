@@ -110,11 +110,13 @@ class _Rows:
             if holder != owner.term:
                 self._dropped.append(Dropped(concept.iri, name, SAME_WORDS))
             return
-        if owner.reason != STATED:
+        if owner.reason != STATED and not self.weigher.is_rare_phrase(name):
             is_subject = concept.iri in self._tops
             # "Fit" would otherwise count as much as "seizure", on every page about clothes.
             alone = self._term(name, self.weigher.of_synonym(name, concept, is_subject=is_subject))
-            if _is_light(alone.weight / self._scale, owner.weight / self._scale, is_short(name) and not is_subject):
+            if _is_light(
+                alone.weight / self._scale, owner.weight / self._scale, is_short(name, concept) and not is_subject
+            ):
                 self.terms[key] = alone._replace(reason=f"{LIGHT_SYNONYM} {owner.term} but {alone.reason}")
                 return
         namesakes = self._namesakes[owner.term]
@@ -131,9 +133,11 @@ class _Rows:
 
     def add_implied(self, concepts: Sequence[Concept]) -> None:
         """Pages hardly ever spell out a heading such as "epidemic and pandemic", but they use its words."""
+        if not (implied := list(self._implied(concepts))):
+            return
         taken = {without_case(key) for rows in (self.terms, self.synonyms) for key in rows}
         taken.update(term_key(name, case_counts=False) for each in self._dropped for name in labels.names(each.label))
-        for term in self._implied(concepts):
+        for term in implied:
             key = term_key(term.term, case_counts=False)
             others = [] if " " in term.term else [f" {each}" for each in plurals.keys(term.term.lower())]
             if not _fault(term.term) and taken.isdisjoint([key, *others]):

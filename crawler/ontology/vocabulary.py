@@ -1,6 +1,7 @@
 """The words that an ontology keeps using. They tell its subject, and in which sense it means an everyday word."""
 
 import functools
+import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -61,15 +62,16 @@ class Vocabulary:
         keys_of = functools.cache(self._keys)  # of a chunk between spaces, most of which recur
 
         def keys(text: str) -> set[str]:
-            return set().union(*map(keys_of, text.split()))
+            return set(itertools.chain.from_iterable(map(keys_of, text.split())))
 
         for concept in concepts:
             self._in_labels.update(in_labels := keys(" ".join([concept.name, *concept.synonyms])))
             if concept.definition:
                 self._in_prose |= (in_definition := keys(concept.definition))
                 self._in_definitions.update(in_definition - in_labels)
-        self._heads = Counter(self._key(each.name.rpartition(" ")[2]) for each in concepts if " " in each.name)
-        self._in_phrases = Counter(key for each in concepts if " " in each.name for key in keys(each.name))
+        phrases = [concept.name for concept in concepts if " " in concept.name]
+        self._heads = Counter(key for name in phrases for key in keys_of(name.rpartition(" ")[2])[:1])
+        self._in_phrases = Counter(itertools.chain.from_iterable(map(keys_of, " ".join(phrases).split())))
         children = Counter(parent for concept in concepts for parent in concept.parents)
         self._branches = {
             self._key(name)

@@ -1,5 +1,6 @@
 """How much a term says about its subject, where the ontology does not state it."""
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -21,7 +22,7 @@ _FULLY_SPECIFIC_LEVEL = 3
 _PLACE_FACTOR = 0.15
 _BLOCK_FACTOR = 0.4
 _PART_FACTOR = 0.7
-_EVERYDAY_KEY_WORD, _RARE_KEY_WORD = 0.55, 0.7  # the most that each can weigh
+_HEAVIEST_KEY_WORD = 0.6
 _LABEL_WORD_FACTOR = 0.5
 _MANY_CONCEPTS = 400  # beyond this, an ontology's own names say more and more of what its key words would
 _TWO_LETTERS = 4.9  # on the Zipf scale: PM and AF each stand for dozens of things
@@ -40,7 +41,8 @@ class Weigher:
         self._ordinary = CommonnessOfForms(forms, languages[0]) if forms else Commonness(names, languages)
         self.has_vocabulary = len(concepts) >= _FEW_CONCEPTS
         self.vocabulary = Vocabulary(concepts if self.has_vocabulary else [], self._ordinary, forms)
-        self._key_word_factor = min(1.0, math.sqrt(_MANY_CONCEPTS / len(concepts)))
+        self._key_word_factor = min(1.0, _MANY_CONCEPTS / len(concepts))
+        self._word_zipf = functools.cache(self._ordinary.zipf)
         self._levels = levels(concepts)
         self._deepest = max(self._levels.values())
         self._is_about_places = 2 * sum(is_place(concept.name) for concept in concepts) > len(concepts)
@@ -63,7 +65,7 @@ class Weigher:
         zipf = self.zipf(name)
         if len(name) == 2 and name.isupper():
             return self._at_level(name, concept, max(zipf, _TWO_LETTERS), 0.0)
-        if is_short(name) and not is_subject:
+        if is_short(name, concept) and not is_subject:
             return self._at_level(name, concept, zipf, 0.0)
         return self.of_concept(name, concept, is_subject=is_subject)
 
@@ -77,10 +79,15 @@ class Weigher:
         zipf, share = self.zipf(word), self.vocabulary.share_in_definitions(word)
         if is_place(word) and not self._is_about_places:
             return self._lightened(word, zipf, _PLACE_FACTOR, "the name of a place")
-        most = _EVERYDAY_KEY_WORD + (_RARE_KEY_WORD - _EVERYDAY_KEY_WORD) * _rarity(zipf)
-        weight = min(most, _rarity(zipf - self._gain(word, zipf) * min(1.0, 2 * share)))
-        weight *= self._key_word_factor * (1.0 if share else _LABEL_WORD_FACTOR)
+        weight = min(_HEAVIEST_KEY_WORD, _rarity(zipf - self._gain(word, zipf) * min(1.0, 2 * share)))
+        weight *= self._key_word_factor * (1.0 if share or zipf < _MANY_SENSES else _LABEL_WORD_FACTOR)
         return weight, f"{self._how_common(word, zipf)} and used by {self.vocabulary.concepts_with(word)} concepts"
+
+    def is_rare_phrase(self, name: str) -> bool:
+        """A quick test, which spares most synonyms of a large ontology from being weighed."""
+        words = name.removeprefix("the ").split(" ")
+        rarest = min(self._word_zipf(words[0]), self._word_zipf(words[-1])) if len(words) > 1 else math.inf
+        return rarest - (len(words) - 1) <= _RARE and not is_place(name)
 
     def zipf(self, name: str) -> float:
         # An article makes no phrase rarer: "the runs" is hardly less common than "runs".
@@ -116,9 +123,10 @@ def is_acronym(name: str) -> bool:
     return len(name) > 1 and is_short_in_capitals(name)
 
 
-def is_short(name: str) -> bool:
-    """True for a word of a few letters, which is likely to have other senses."""
-    return len(name) <= _SHORT_WORD and name.isalpha() and name[-1].islower() and not is_acronym(name)
+def is_short(name: str, concept: Concept) -> bool:
+    """True for a synonym that is likely to have other senses: a word of a few letters, or one word for a phrase."""
+    is_word = name.isalpha() and not name.isupper() and not is_acronym(name)
+    return is_word and (len(name) <= _SHORT_WORD or " " in concept.name)
 
 
 def _rarity(zipf: float) -> float:

@@ -22,6 +22,7 @@ from psycopg import sql
 
 from crawler import DatabaseError, Project
 from crawler.core.urls import key_of
+from crawler.inputs.table_edits import read_tables
 from crawler.store.migrations import known_revisions
 from crawler.store.server.embedded.server import EmbeddedServer
 from tests.integration.test_concepts import TEXTS, describe, mentioned
@@ -165,6 +166,32 @@ def test_an_embedded_database_and_its_backup_open_whole_and_resume(release, new_
 
     assert_resumes(project, web, expected)
     assert_resumes(restored, web, expected)
+
+
+@each_release
+def test_edits_of_older_tables_outlast_todays_compiler(release, tmp_path):
+    (tmp_path / "o.ttl").write_text(
+        """@prefix : <https://example.org/o#> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+        :a skos:prefLabel "flatulence" ; skos:altLabel "gas", "wind" . :b skos:prefLabel "Neoplasms, Breast" .
+        :c skos:prefLabel "peroneal atrophy" ; skos:altLabel "neuropathy, hereditary, type 2" ."""
+    )
+    release.run(tmp_path, "compile", "o.ttl")
+    weights, syntable = tmp_path / "o.weights.csv", tmp_path / "o.syntable.csv"
+    rows = weights.read_text().replace("peroneal atrophy,1.0", "peroneal atrophy,0.7").splitlines(keepends=True)
+    weights.write_text("".join(row for row in rows if not row.startswith("gas,")))
+    syntable.write_text(syntable.read_text().replace("flatulence,wind\n", "flatulence,tympanites\n"))
+
+    assert "'hereditary'" in ontocrawl("compile", "o.ttl", cwd=tmp_path).stderr
+    tables = read_tables(weights, syntable, pytest.fail)
+    assert {term[:2] for term in tables.terms} == {
+        ("flatulence", 1),
+        ("Neoplasms, Breast", 1),
+        ("peroneal atrophy", 0.7),
+    }
+    assert {row.synonym for row in tables.synonyms} == {
+        *("tympanites", "Breast Neoplasms", "neuropathy, hereditary, type 2"),
+        *("hereditary neuropathy type 2", "type 2 hereditary neuropathy"),
+    }
 
 
 @each_release

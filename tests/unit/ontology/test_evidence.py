@@ -132,6 +132,11 @@ def test_a_short_synonym_weighs_what_it_says_alone(compiled):
     assert max(score(tables, word) for word in ("gas", "wind", "AF")) < 0.5
 
 
+def test_one_word_for_a_phrase_weighs_what_it_says_alone(compiled):
+    tables = compiled(concept("Falls and Exercise Management", "FaME"), concept("stock inventory", "supplies"))
+    assert max(score(tables, "fame"), score(tables, "supplies")) < 0.8 < score(tables, "stock inventory")
+
+
 def test_deleting_any_row_stops_its_words_counting(compiled):
     tables = compiled(
         concept("flatulence", "gas", "bloating"), concept("bloating", "tympanites"), concept("meteorism", "tympanites")
