@@ -30,6 +30,7 @@ _MORE_LANGUAGES = {
 }  # fmt: skip
 _NAMES = _LANGUAGES | _MORE_LANGUAGES
 _LIST_NAMES = {"no": "nb", "nn": "nb", "bs": "sh", "hr": "sh", "sr": "sh", "tl": "fil"}
+_SAMPLE = 10_000  # terms, from which a vocabulary's language is told
 _WELL_KNOWN = 1e-6
 _ENDINGS = 20
 _UNLISTED = 1e-7
@@ -71,7 +72,8 @@ class Commonness:
 
 
 def _likeliest(vocabulary: Iterable[str]) -> str:
-    words = {word for term in vocabulary for word in _words(term, "en")}
+    terms = list(vocabulary)
+    words = {word for term in terms[:: len(terms) // _SAMPLE + 1] for word in _words(term, "en")}
 
     def known(frequencies: Mapping[str, float]) -> int:
         return sum(frequencies.get(word, 0.0) >= _WELL_KNOWN for word in words)

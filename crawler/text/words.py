@@ -227,6 +227,8 @@ def _keys(word: str, key: str) -> tuple[str, ...]:
 def pattern_key(term: str, *, case_counts: bool = True) -> str:
     """The `key` of the term's pattern, or nothing. It takes a tenth of the time that the pattern does."""
     folded = "".join(map(_fold_chunk, term.replace(_BLOCK_CHUNK, " ").split()))
+    if _CAPITALS not in folded and _CAPITALS_WITH_S not in folded:
+        return folded
     return folded if case_counts and is_short_in_capitals(term) else without_case(folded)
 
 
