@@ -21,7 +21,16 @@ def tags_in(setting: str) -> list[str]:
     return list(dict.fromkeys(tag.lower().replace("_", "-") for tag in tags))
 
 
+def _code(tag: str) -> str:
+    code = tag.partition("-")[0]
+    if len(code) == 3:  # deu or ger
+        from langcodes.data_dicts import LANGUAGE_REPLACEMENTS  # slow to load
+
+        code = LANGUAGE_REPLACEMENTS.get(code, code).partition("-")[0]
+    return _ALIASES.get(code, code)
+
+
 def codes_of(tags: Iterable[str]) -> tuple[str, ...]:
     """The languages as tables keep them: sorted and without regions. English alone, the default, gives none."""
-    codes = tuple(sorted({_ALIASES.get(code := tag.partition("-")[0], code) for tag in tags}))
+    codes = tuple(sorted(set(map(_code, tags))))
     return () if codes == (ENGLISH,) else codes

@@ -27,7 +27,7 @@ def domain_in(folder, language, **files):
 def test_a_domain_with_only_tables_takes_one_language_or_several(tmp_path):
     (tmp_path / "w.csv").write_text("term,weight\nImpfung,1\n")
     assert domain_in(tmp_path, "de-AT").tables.languages == ("de",)
-    assert domain_in(tmp_path, ["fr", "DE"]).tables.languages == ("de", "fr")
+    assert domain_in(tmp_path, ["fra", "DE"]).tables.languages == ("de", "fr")
     assert changed_domains([domain_in(tmp_path, "de")], [domain_in(tmp_path, ["de", "fr"])]) == ["d"]
     assert changed_domains([domain_in(tmp_path, "")], [domain_in(tmp_path, "en-GB")]) == []
 
