@@ -107,9 +107,7 @@ def test_large_tables_are_read_once_until_they_are_edited(folder, monkeypatch):
 @pytest.mark.parametrize("odd", ["=sum, plain", "'=quoted", "# hash", "a\\\\, b"])
 def test_compile_leaves_in_the_cache_what_reading_its_tables_gives(folder, monkeypatch, odd):
     concepts = "".join(f':c{n} skos:prefLabel "bat {n}" .' for n in range(2000))
-    (folder / "o.ttl").write_text(
-        f'{PREFIXES}{concepts} :c1 skos:altLabel "{odd} ash" . :d skos:prefLabel "{odd}" .'
-    )
+    (folder / "o.ttl").write_text(f'{PREFIXES}{concepts} :c1 skos:altLabel "{odd} ash" . :d skos:prefLabel "{odd}" .')
     (folder / "ontocrawl.toml").write_text('[domains.a]\nontology = "o.ttl"\n')
     Project(folder).compile()
     files = {"weights": "weight_tables/o.weights.csv", "syntable": "weight_tables/o.syntable.csv"}
