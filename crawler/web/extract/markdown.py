@@ -11,6 +11,7 @@ from crawler.core.records import Document
 from crawler.web.extract import documents
 from crawler.web.extract.main_text.hidden_content import shown_layout
 from crawler.web.extract.tree import markup
+from crawler.web.extract.tree.element_kinds import BLOCKS
 from crawler.web.extract.tree.layout import Places
 from crawler.web.extract.word import ZIP_START, word_html
 from crawler.web.fetch.content_coding import BodyError
@@ -22,6 +23,7 @@ _STYLE = Markdown(
     links=Markdown.Links(autolink=False),
     inline=Markdown.Inline(sup="^", ignore_emphasis=True),  # beside punctuation, it would be written as HTML
 )
+_STRUCTURE = re.compile(r"h[1-6]|[uod]l|li|d[dt]|p|pre|br|blockquote|table|caption|t[rdh]")
 _SPACERS = ("br", "td", "th")  # these mean something though they hold no text
 _KEPT_ATTRIBUTES = {"a": {"href"}, "ol": {"start"}, "pre": {"class"}, "code": {"class"}}  # a class names a language
 _WIDEST_SPAN = 20
@@ -66,10 +68,8 @@ def _main_lines(lines: list[str], document: Document) -> set[int] | None:
         return set(range(len(lines))) - document.boilerplate or set(range(len(lines)))
     # An older release read the page a little differently.
     wanted = {_SPACE.sub("", line) for line in document.main_text.split("\n")}
-    found = {_SPACE.sub("", line): number for number, line in enumerate(lines)}
-    if wanted - found.keys():
-        return None
-    return {number for number, line in enumerate(lines) if _SPACE.sub("", line) in wanted}
+    found = [_SPACE.sub("", line) for line in lines]
+    return {number for number, line in enumerate(found) if line in wanted} if wanted.issubset(found) else None
 
 
 def _keep_only(tree: turbohtml.Document, texts: list[Text], spaces: set[Text]) -> None:
@@ -86,10 +86,16 @@ def _keep_only(tree: turbohtml.Document, texts: list[Text], spaces: set[Text]) -
                 continue
             if isinstance(child, Element) and child.tag in _SPACERS:
                 child.clear()
+            elif isinstance(child, Element) and child.tag in BLOCKS and not _is_list_or_table(parent):
+                child.replace_with(Element("p"))  # it still parts the text around it
             elif len(child) == 1 and child[0] in spaces:  # as highlighters mark the indents of code
                 child.unwrap()
             else:
                 child.extract()
+
+
+def _is_list_or_table(node: Node) -> bool:
+    return isinstance(node, Element) and node.tag in ("ul", "ol", "dl", "table", "thead", "tbody", "tfoot")
 
 
 def _make_links_absolute(tree: turbohtml.Document, base: str) -> None:
@@ -118,7 +124,9 @@ def _simplify(tree: turbohtml.Document) -> None:
     """The renderer falls back on the page's own HTML for what Markdown cannot say, such as a cell of two columns."""
     for table in tree.select("table"):
         _fill_spans(table)
-    for element in tree.iter_elements():
+    for element in list(tree.iter_elements()):
+        if element.tag in BLOCKS and not _STRUCTURE.fullmatch(element.tag):
+            element.tag = "div"
         for name in set(element.attrs) - _KEPT_ATTRIBUTES.get(element.tag, set()):
             del element.attrs[name]
     for table in tree.select("table"):

@@ -91,6 +91,13 @@ def test_no_wrapper_hides_an_article(wrapper, story):
         "<button aria-controls=rest>Go on</button><div id=rest style='display:none'>{}</div>",
         "<div class=read-more-text style='display:none'>{}</div>",
         "<details><summary>More</summary>{}</details>",
+        "<a onclick='go()'>Read on</a><div style='display:none'>{}</div>",
+        "<div x-show=open style='display: none;'>{}</div>",
+        "<ul><li><a href=#two>Two</a></ul><div id=two style='display:none'>{}</div>",
+        "<!--$?--><template id=_R_B:0></template>…<!--/$--><div hidden id=_R_S:0>{}</div>",
+        "<template id=pl-0></template>Loading<!--pl-0--><template id=0>{}</template>",
+        "<div style='opacity:0;transform:translateY(20px)'>{}</div>",
+        "<aside class=footnote>{}</aside>",
     ],
 )
 def test_collapsed_text_counts_beside_visible_text(collapsed):
@@ -106,8 +113,19 @@ def test_collapsed_text_counts_beside_visible_text(collapsed):
         "<p style='visibility:hidden'>{}</p>",
         "<div style='position:absolute;left:-9999px'>{}</div>",
         "<span style='font-size:0'>{}</span>",
-        "<div hidden>{}</div>",
+        "<div hidden>{} example.com</div>",
         "<noscript>{}</noscript>",
+        "<div class=more-keywords style='display:none'>{}</div>",
+        *(
+            f"<div style='{style}'><b>{{}}</b></div>"
+            for style in [
+                "text-indent:-999em",
+                "opacity: 0",
+                "font-size:1px",
+                "height:0;overflow:hidden",
+                "color:#FFF; background:#fff",
+            ]
+        ),
     ],
 )
 def test_hidden_keywords_are_not_text(visible, hidden):
@@ -140,6 +158,10 @@ def test_a_shadow_root_shows_its_slots_and_links():
     [
         ("quokka<sup><a href=#r12>12</a></sup> and wallaby<sup>3,4</sup>.", "quokka 12 and wallaby 3,4."),
         ("quokka<a href=#n1><sup>1</sup></a>, joey<a href=#n2>2</a>, pouch<sup>a</sup>", "quokka 1, joey 2, pouch a"),
+        (
+            "quokka<span class=footnote-ref>1</span> joey<a href=n.html#n>iv</a> pouch<sup>A</sup>",
+            "quokka 1 joey iv pouch A",
+        ),
         ("quokka¹² and <sup>1</sup>Department", "quokka ¹² and 1 Department"),
         ("袋鼠<sup>3</sup> in WA<sup><a href=#n>4</a></sup>", "袋鼠 3 in WA 4"),
         ("4 km<sup>2</sup>, m², 21<sup>st</sup>, M<sup>me</sup>, <sup>14</sup>C", "4 km2, m², 21st, Mme, 14C"),
@@ -156,6 +178,46 @@ def test_a_footnote_mark_is_apart_from_its_word(markup, text):
 def test_a_page_without_a_template_is_all_main_text(line, count):
     lines = [line.format(number) for number in range(count)]
     assert main_lines("<p>".join(lines)) == lines
+
+
+JAPANESE = [f"クオッカは小さな有袋類で、第{number}の島に住み、夜になると草や葉を食べます。" for number in range(9)]
+VERSE = [f"The quokka hops {number} times" for number in range(20)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "page"),
+    [
+        (JAPANESE, "<p>ようこそ</p><noscript>{}</noscript>"),
+        (JAPANESE, "<p>ようこそ</p><aside>{}</aside>"),
+        (VERSE, "<h1>Our menu</h1><div id=menu>{}</div>"),
+        (VERSE, f"<h1>Verse</h1>{{}}<article>{STORY[0]}</article>"),
+        (LONG_STORY[:8], f"<div>{BUSES[:230]}</div><aside>{{}}</aside>"),
+        (LONG_STORY[:8], f"<div>{BUSES[:230]}</div><div hidden>{{}}</div>"),
+        (["In JavaScript, a closure is a function that keeps the scope in which it was made.", *STORY], "{}"),
+        (["Copyright protects original works for the life of their author, and then for decades.", *STORY], "{}"),
+    ],
+)
+def test_content_of_any_shape_or_subject_is_kept(lines, page):
+    assert set(lines) <= set(main_lines(page.format("".join(f"<p>{line}</p>" for line in lines))))
+
+
+@pytest.mark.parametrize("heading", ["Related work", "Navigation", "Social behaviour", "Legal status", "Next steps"])
+def test_an_id_made_from_a_heading_tells_no_role(heading):
+    section = f"<section id={heading.lower().replace(' ', '-')}><h2>{heading}</h2><p>{BUSES[:90].strip()}</section>"
+    assert main_lines(f"<main>{ARTICLE}{section}</main>") == [*STORY, heading, BUSES[:90].strip()]
+
+
+@pytest.mark.parametrize("story", [STORY, LONG_STORY])
+def test_linked_headings_cells_and_items_of_the_content_are_kept(story):
+    first, *rest = (f"<p>{line}</p>" for line in story)
+    links = "<h2><a href=#t>Team</a></h2><table><tr><td>Captain<td><a href=/ann>Ann</a></table>"
+    links += "<ul><li><a href=/bo>Bo</a></ul>"
+    assert {"Team", "Ann", "Bo"} <= set(main_lines(news_page(first + links + "".join(rest))))
+
+
+def test_blocks_stay_apart_in_markdown():
+    markup = "one<hr>two<div class=clear></div>three<div itemprop=articleBody>four</div><legend>five</legend>"
+    assert markdown_of(markup).split("\n\n") == ["one", "two", "three", "four", "five"]
 
 
 RICH = (

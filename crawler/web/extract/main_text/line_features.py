@@ -19,7 +19,7 @@ Integers = NDArray[np.int64]
 
 _KINDS = Kind.FURNITURE.bit_length() - 1
 _LANDMARKS = 3  # the first kinds: main, article and an article's body
-_TITLE, _HEADING = Kind.TITLE.bit_length() - 1, Kind.HEADING.bit_length() - 1
+_TITLE, _HEADING, _ITEM, _CELL = (kind.bit_length() - 1 for kind in (Kind.TITLE, Kind.HEADING, Kind.ITEM, Kind.CELL))
 _AGAINST = slice(Kind.FOOTER.bit_length() - 1, Kind.UNSEEN.bit_length())
 _PROSE_BYTES = 80
 _MOSTLY = 0.8
@@ -91,7 +91,8 @@ class Lines:
         sizes, linked, near_prose = _sums(np.array([size, size * link_share, self._prose]), self._around)
         prose_before = (self._prose.cumsum() - self._prose) / prose
         self._is_title = kinds[_TITLE] > 0.5
-        self._is_plain = (kinds[_AGAINST].max(0) < 0.5) & (link_share < 0.5) & (phrases.max(0) < 1)
+        may_be_link = kinds[_HEADING] + kinds[_ITEM] + kinds[_CELL] > 0.5
+        self._is_plain = (kinds[_AGAINST].max(0) < 0.5) & ((link_share < 0.5) | may_be_link) & (phrases.max(0) < 1)
         from_title = np.arange(count) - self._is_title.argmax()
         own = [
             np.log(size) / 3,

@@ -50,9 +50,7 @@ def _table(words: dict[Kind, str]) -> dict[str, int]:
 
 BLOCKS = _table(
     {
-        Kind(
-            0
-        ): "address br center dir div dl hgroup hr legend marquee ol optgroup option section svg table text tr ul",
+        Kind(0): "address br center dir div dl hgroup hr legend marquee ol optgroup section svg table text tr ul",
         Kind.MAIN: "main",
         Kind.ARTICLE: "article",
         Kind.BODY: "x-body",
@@ -68,7 +66,7 @@ BLOCKS = _table(
         Kind.CELL: "td th",
         Kind.CODE: "listing plaintext pre xmp",
         Kind.QUOTE: "blockquote",
-        Kind.CONTROL: "button textarea",
+        Kind.CONTROL: "button option textarea",
     }
 )
 # The tag that means the same as each role, or as the itemprop "articleBody".
@@ -85,7 +83,7 @@ _WORDS = _table(
         Kind.HEADER: "header masthead topbar hero announcement",
         Kind.FOOTER: "footer foot copyright legal disclaimer disclosure colophon navfooter sitefooter pagefooter",
         Kind.MENU: "nav navbar navigation navheader menu submenu megamenu dropdown breadcrumb breadcrumbs pagination "
-        "navbox sitenav pagenav mainnav topnav sidenav mainmenu topmenu sidemenu "
+        "navbox sitenav pagenav mainnav topnav sidenav leftnav rightnav leftmenu rightmenu mainmenu topmenu sidemenu "
         "pager toc toolbar skip filter filters facet facets sort",
         Kind.SIDE: "sidebar aside rail widget widgets leftsidebar rightsidebar",
         Kind.COMMENTS: "comment comments commentlist respond reply replies disqus review reviews testimonial "
@@ -110,6 +108,7 @@ _FURNITURE_NAME = re.compile(
     r"(?:nav|navbar|navbox|navheader|navfooter|navigation|menu|sidebar|footer|masthead|breadcrumbs?|related[-_]\w+)",
     re.IGNORECASE,
 )
+_SIDE_COLUMN = re.compile(r"(?:right|side)[-_]?(?:col|column|bar|panel)", re.IGNORECASE)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _TAXONOMY = ("tag-", "category-", "topic-", "has-", "with-", "no-")  # these tell of the subject or the layout
 _LONGEST = 300
@@ -119,6 +118,7 @@ _ORDINARY = Kind.CONTENT | Kind.POST | Kind.DETAILS | Kind.HEADING | Kind.PARAGR
 NOTABLE = (~_ORDINARY).value
 # Plain numbers are much quicker to combine than flags.
 FURNITURE, _CONTENT, _POST, _BODY = (kind.value for kind in (Kind.FURNITURE, Kind.CONTENT, Kind.POST, Kind.BODY))
+_SIDE = Kind.SIDE.value
 
 
 class _KindsNamed(dict[str, int]):
@@ -141,9 +141,9 @@ class _KindsNamed(dict[str, int]):
 
 
 def _kinds_of_name(name: str) -> int:
-    if ":" in name or "[" in name:  # a style, as in utility classes
+    if ":" in name or "[" in name or "." in name:  # a style, as in utility classes, or a name in a program
         return 0
-    kinds = 0
+    kinds = _SIDE if name.startswith(("right", "side")) and _SIDE_COLUMN.fullmatch(name) else 0
     for word in name.replace("_", "-").split("-") if name.islower() else map(str.lower, _WORD.findall(name)):
         if word in _WORDS:
             kinds |= _WORDS[word]

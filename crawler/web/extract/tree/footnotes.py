@@ -4,7 +4,8 @@ import re
 
 from turbohtml import Document, Element, Node, Text
 
-_MARK = re.compile(r"\s*(?:\d[\d\s,;–-]*[a-z]?\)?|[a-df-z](?:,\s*[a-z\d])*|TM|SM|[ivx]{2,4})\s*")  # not XIXe
+_MARK = re.compile(r"\d[\d\s,;–-]*[a-z]?\)?|[a-z](?:,\s*[a-z\d])*|[ivx]{2,4}")
+_ENDING = re.compile(r"e|[eè]re?s?|[eè]?me|lle|st|nd|rd|th|\W.*|", re.DOTALL)  # as in "XIXe"; a sign fuses with nothing
 _WORD_END = re.compile(r"(?:[^\W\d_]{3}|[\u3040-\ud7a3])$")  # "km²" and "1st" stay whole
 _WORD_START = re.compile(r"[^\W\d_]{3}")  # "¹Department", but not "¹⁴C"
 _DIGITS = "¹²³⁴⁵⁶⁷⁸⁹"
@@ -13,15 +14,21 @@ _LONGEST_MARK = 20
 _NEAR = 5
 
 
+def is_mark(text: str) -> bool:
+    return len(text) <= _LONGEST_MARK and _MARK.fullmatch(text) is not None
+
+
 def set_marks_apart(tree: Document) -> None:
-    for element in tree.select("sup"):
-        if not _MARK.fullmatch(_short_text(element)):
-            continue
-        before = _text_before(element)
-        is_link = "a" in (getattr(element.parent, "tag", ""), getattr(element[0], "tag", ""))
-        if before[-1:].isalnum() and (is_link or _WORD_END.search(before[-3:])):
+    for element in tree.select("sup") + tree.select("span[class*=note], span[style*=super]"):
+        before, text = _text_before(element), _short_text(element).strip()
+        is_link = "a" in (getattr(node, "tag", "") for node in (element.parent, next(iter(element), None)))
+        if element.tag == "span" or (is_link and is_mark(text)):
+            is_apart = before[-1:].isalnum()
+        else:
+            is_apart = bool(_WORD_END.search(before[-3:])) and not _ENDING.fullmatch(text)
+        if is_apart:
             element.insert_before(Text(" "))
-        if isinstance(after := element.next_sibling, Text) and _WORD_START.match(after.data):
+        if is_mark(text) and isinstance(after := element.next_sibling, Text) and _WORD_START.match(after.data):
             element.insert_after(Text(" "))
 
 

@@ -1,5 +1,6 @@
 """A tree as lines of text, with the links in them and the elements that group them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
@@ -9,15 +10,18 @@ from typing import Any, NamedTuple
 from turbohtml import Document, Element, Text
 
 from crawler.core.urls import MAX_URL_LENGTH
-from crawler.web.extract.tree.element_kinds import BLOCKS, FURNITURE, KINDS_NAMED, NOTABLE
-from crawler.web.extract.tree.footnotes import space_superscripts
+from crawler.web.extract.tree.element_kinds import BLOCKS, FURNITURE, KINDS_NAMED, NOTABLE, Kind
+from crawler.web.extract.tree.footnotes import is_mark, space_superscripts
 from crawler.web.fetch.content_coding import BodyError
 
 LINK_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 UNSHOWN = "x-unshown"  # the tag given to an element whose text no reader sees
 
-PROSE_LINE = 60  # characters outside links
-
+_PROSE_LINE = 60  # characters outside links
+_WIDE = 3  # a Chinese or Japanese character says about as much as this many letters
+_HEADINGS, _COMMENTS = (Kind.TITLE | Kind.HEADING).value, Kind.COMMENTS.value
+_WIDE_CHARACTER = re.compile(r"[\u3040-\u9fff]")
+_WORD = re.compile(r"[^\W\d_]+")
 _TOO_LONG = 2 * MAX_URL_LENGTH
 _INVISIBLE = "script style template noscript title desc noembed noframes datalist rt rp selectedcontent head path img"
 _INLINE, _ANCHOR, _SKIPPED, _ONLY_LINKS = -1, -2, -3, -4
@@ -36,7 +40,8 @@ class Layout(NamedTuple):
     kinds: list[int]  # of the elements that hold this line alone
     linked: list[int]  # the characters of each line that are in links
     link_counts: Counter[int]  # of the lines that have any
-    prose: list[int]  # the other characters, if they are enough for a sentence
+    unlinked: list[int]  # the other characters
+    prose: list[int]  # the same, or 0 where they are too few for a sentence
     sections: list[Section]  # of several lines, each after those within it
     notable: list[Section]  # of any length, whose kinds the rules ask for
     links: list[tuple[str, int, int]]  # an address as written, and its anchor's span in the text
@@ -80,8 +85,9 @@ def lay_out(root: Element | Document, places: Places | None = None) -> Layout:
                 if not is_furniture:  # where names would change nothing
                     if names := node.attr("class"):
                         kinds |= named[names]
-                    if names := node.attr("id"):
-                        kinds |= named[names]
+                    if (names := node.attr("id")) and (by_id := named[names]):
+                        is_subject = (kinds | line_kinds[start]) & _HEADINGS and _names_subject(names, lines, start)
+                        kinds |= by_id & _COMMENTS if is_subject else by_id
                 if end == start + 1:
                     line_kinds[start] |= kinds
                 elif sections and (last := sections[-1])[0] == start and last[1] == end:
@@ -96,13 +102,13 @@ def lay_out(root: Element | Document, places: Places | None = None) -> Layout:
                     links.insert(number, (reference, start + (before > 0), len(lines) + bool(pending)))
                 elif not is_linked and (anchor := (written := "".join(pending[before:])).strip()):
                     marked = f"\0{anchor}\0"
-                    if before and reference[0] == "#" and anchor.isdigit() and pending[before - 1][-1:].isalpha():
-                        marked = " " + marked  # a footnote's mark
+                    if before and "#" in reference and pending[before - 1][-1:].isalpha() and is_mark(anchor):
+                        marked = " " + marked
                     pending[before:] = (marked if anchor is written else written.replace(anchor, marked, 1),)
                     links.append((reference, start, None))
                 else:
                     links.append((reference, start, start))
-            elif kinds >= _ANCHOR:
+            elif kinds in (_INLINE, _ANCHOR):
                 walk(node, is_linked, is_furniture)
             elif kinds == _ONLY_LINKS:
                 links.extend((reference, len(lines), len(lines)) for reference in references(node))
@@ -115,6 +121,13 @@ def lay_out(root: Element | Document, places: Places | None = None) -> Layout:
         lines.append("".join(pending))
         line_kinds.append(0)
     return _finish(lines, line_kinds, sections, links)
+
+
+def _names_subject(name: str, lines: list[str], start: int) -> bool:
+    """Whether an id, such as "related-work", was made from the heading that opens a section, and so tells no role."""
+    words, heading = _WORD.findall(name[:200].lower()), lines[start][:200].lower()
+    has_text = len(lines) == start + 1 or any(len(line) > _PROSE_LINE for line in lines[start + 1 : start + 9])
+    return has_text and (len(words) > 3 or all(word in heading for word in words))
 
 
 def _finish(written: list[str], kinds: list[int], sections: list[Section], links: list[_Link]) -> Layout:
@@ -136,10 +149,15 @@ def _finish(written: list[str], kinds: list[int], sections: list[Section], links
             linked[first:after] = map(len, lines[first:after])
         spans.append((reference, start, end))
     counts = Counter([first for _, first, after in links if after != first])
-    prose = [length if length >= PROSE_LINE else 0 for length in map(sub, map(len, lines), linked)]
+    unlinked = list(map(sub, map(len, lines), linked))
+    if not text.isascii() and _WIDE_CHARACTER.search(text[:: len(text) // 100 + 1]):
+        unlinked = [
+            own * _WIDE if _WIDE_CHARACTER.search(line) else own for own, line in zip(unlinked, lines, strict=True)
+        ]
+    prose = [length if length >= _PROSE_LINE else 0 for length in unlinked]
     notable = [(number, number + 1, own) for number, own in enumerate(kinds) if own & NOTABLE]
     notable += [section for section in sections if section[2] & NOTABLE]
-    return Layout(text, lines, kinds, linked, counts, prose, sections, notable, spans)
+    return Layout(text, lines, kinds, linked, counts, unlinked, prose, sections, notable, spans)
 
 
 def references(root: Element | Document) -> Iterator[str]:

@@ -1,138 +1,121 @@
 """Arranges a tree as a reader would see it once its scripts had run, without running them."""
 
 import functools
+import itertools
 import re
 
-from turbohtml import Comment, Document, Element, Node
+from turbohtml import Document, Element
 
 from crawler.web.extract.tree.element_kinds import BLOCKS, ROLE_TAGS
 from crawler.web.extract.tree.footnotes import set_marks_apart
 from crawler.web.extract.tree.layout import LINK_ATTRIBUTES, UNSHOWN, references
+from crawler.web.extract.tree.templates import place_templates
 
-_HIDING_STYLE = re.compile(
-    r"[; ](?:display ?: *+none|visibility ?: *+hidden|(?:left|top|text-indent|margin-left) ?: *+-\d{4})"
+# These are matched against a style in lower case, with no spaces and with a semicolon at each end.
+_HIDING = re.compile(r";(?:display:none|visibility:(?:hidden|collapse)|(?:left|right|top|text-indent):-\d{3,}(?!\d|%))")
+_FAINT = re.compile(
+    r";(?:opacity:0|color:transparent|font-size:(?:0[a-z%]*|1px)|(?:max-)?height:0(?:px)?(?=.*overflow:hidden))[;!]"
+    r"|;color:([^;]++)(?=.*;background(?:-color)?:\1;)|;background(?:-color)?:([^;]++)(?=.*;color:\2;)"
 )
-# A wrapper may have these while what it holds is shown.
-_HIDING_TEXT_STYLE = re.compile(r"(?:^|;)\s*+font-size\s*+:\s*+0(?:px|pt|r?em|%)?\s*+(?:[;!]|$)", re.IGNORECASE)
+_ANIMATED = re.compile(r"transform|transition|animation|background-clip")
+_SENTENCE_END = re.compile(r"[.!?]['\"”’)]?(?:\s|$)|[。！？।۔\u0e01-\u0eff]")  # Thai and Lao have no full stop
 _COLLAPSED_NAME = re.compile(
     r"accordion|collaps|spoiler|faq|answer|abstract|transcript|expand|toggle.?content|(?<![a-z])more|(?:read|show)more"
     r"|full.?(?:text|story|article|desc)|tab.?(?:pane|content)",
     re.IGNORECASE,
 )
+_TOGGLING_ATTRIBUTES = ("aria-labelledby", "x-show", "v-show", "ng-show")
+_POINTING_ATTRIBUTES = ("aria-controls", "href", "data-target", "data-bs-target", "onclick")
+_POINTERS = "[aria-controls], [href^='#'], [data-target], [data-bs-target], [onclick]"
+_NAME = re.compile(r"[\w:.-]+")
+_NOTE = re.compile(r"note|admonition|callout|warning|topic|\btip\b")
 _MAY_TAKE_A_ROLE = ("div", "section", "ul", "form", "header", "td", "table")
-_STREAMED = re.compile(r"S:([0-9a-f]+)")
 _MOST_LOOKS = 2_000  # each look into a hidden element may cost as much as the element is large
+_SAMPLED_TEXTS = 50
 
 Hidden = dict[Element, str]  # with the tag that each had
 
 
 def arrange(tree: Document) -> Hidden:
     """Afterwards an element's tag says whether it is shown, and what its role is."""
-    _place_templates(tree)
+    place_templates(tree)
     set_marks_apart(tree)
+    for aside in tree.select("aside"):
+        if _NOTE.search(f"{aside.attr('class')} {aside.attr('role')}"[:300]):
+            aside.tag = "div"
     hidden = []
     for element in tree.select("[style], [role], [hidden], [itemprop=articleBody]"):
         tag = ROLE_TAGS.get(element.attr("role") or element.attr("itemprop") or "")
         if tag and element.tag in _MAY_TAKE_A_ROLE:
             element.tag = tag
-        if is_hidden(element):
+        if len(element) and is_hidden(element) and element.tag != "template":
             hidden.append(element)
     return _hide(tree, hidden)
 
 
-def _place_templates(tree: Document) -> None:
-    """Puts the content of shadow roots, and content that was streamed at the page's end, in its place."""
-    placeholders = {}
-    templates = tree.select("template")
-    hosts = set()
-    for template in reversed(templates):
-        host = template.parent
-        if template.attr("shadowrootmode") or template.attr("shadowroot"):
-            if isinstance(host, Element) and host not in hosts:
-                hosts.add(host)
-                _compose(host, template, fills_slots=len(hosts) <= _MOST_LOOKS)
-        elif (name := template.attr("id") or "").startswith(("B:", "P:")):
-            placeholders[name[2:]] = template
-    if placeholders:
-        for segment in tree.select('[id^="S:"]')[:_MOST_LOOKS]:
-            if placeholder := placeholders.pop((segment.attr("id") or "")[2:], None):
-                _stream(segment, placeholder)
-
-
-def _compose(host: Element, template: Element, *, fills_slots: bool) -> None:
-    content = template[0] if len(template) else template
-    slots = {slot.attr("name") or "": slot for slot in reversed(list(content.iter_elements("slot")))}
-    filled = set()
-    for child in list(host) if slots and fills_slots else ():
-        slot = slots.get(child.attr("slot") or "" if isinstance(child, Element) else "")
-        if slot is not None and child != template:
-            if slot not in filled:
-                filled.add(slot)
-                slot.clear()
-            slot.append(child)
-    template.replace_with(*content)
-
-
-def _stream(segment: Element, placeholder: Element) -> None:
-    """React sends a placeholder and a fallback, and later the content with a script that swaps them."""
-    if placeholder.parent is None or segment in placeholder.ancestors:
-        return
-    fallback: list[Node] = []
-    if (placeholder.attr("id") or "").startswith("B:"):
-        depth = 0
-        for node in placeholder.next_siblings:
-            if isinstance(node, Comment):
-                depth += node.data.startswith("$") - (node.data == "/$")
-            if depth < 0:
-                break
-            fallback.append(node)
-        else:
-            fallback = []
-    for node in fallback:
-        node.extract()
-    placeholder.replace_with(*segment)
-
-
-def _hide(tree: Document, found: list[Element]) -> Hidden:
-    hidden: Hidden = {}
-    controls = tree.select("[aria-controls]") if found else []
-    controlled = {name for each in controls for name in (each.attr("aria-controls") or "").split()}
-    for number, element in enumerate(found):
-        if not len(element) or element.tag == "template":
-            continue
-        has_links = number < _MOST_LOOKS and next(references(element), None) is not None
-        if not _is_collapsed(element, controlled, has_links=has_links):
-            hidden[element] = tag = element.tag
-            if tag in LINK_ATTRIBUTES:
-                element.clear()
-            else:  # a menu keeps its text, by which its links are ranked
-                element.tag = "menu" if has_links and tag in BLOCKS and element.attr("hidden") is None else UNSHOWN
-    return hidden
+def has_sentence(text: str) -> bool:
+    """Which a run of keywords has not."""
+    return _SENTENCE_END.search(text) is not None
 
 
 def is_hidden(element: Element) -> bool:
     if element.attr("hidden") is None:
-        style = (element.attr("style") or "")[:1_000]
-        if not style or not (_is_hiding(style) or ("font-size" in style and _is_text_hidden(element, style))):
+        is_gone, is_faint = _effects((element.attr("style") or "")[:1_000])
+        # Wrappers and animations begin faint too, so that counts only for a bare run of words.
+        if not (is_gone or (is_faint and _is_run_of_words(element))):
             return False
-    return element.tag not in ("html", "body") and not _STREAMED.fullmatch(element.attr("id") or "")
+    return element.tag not in ("html", "body") and "S:" not in (element.attr("id") or "")
 
 
 @functools.lru_cache(maxsize=2_000)
-def _is_hiding(style: str) -> bool:
-    return bool(_HIDING_STYLE.search(" ".join(["", *style.lower().split()])))
+def _effects(style: str) -> tuple[bool, bool]:
+    style = f";{''.join(style.lower().split())};"
+    return bool(_HIDING.search(style)), bool(_FAINT.search(style)) and not _ANIMATED.search(style)
 
 
-def _is_text_hidden(element: Element, style: str) -> bool:
-    return len(element) == 1 and not isinstance(element[0], Element) and bool(_HIDING_TEXT_STYLE.search(style))
+def _is_run_of_words(element: Element) -> bool:
+    inner = list(itertools.islice(element.iter_elements(), 4))
+    if len(inner) > 3 or element.tag in ("h1", "h2", "h3") or any(each.attr("style") for each in inner):
+        return False
+    return not has_sentence(_sample(element))
 
 
-def _is_collapsed(element: Element, controlled: set[str], *, has_links: bool) -> bool:
-    """Whether a click shows it as a part of the page's text, like a tab or the rest of an article."""
-    if element.attr("hidden") == "until-found" or element.attr("role") == "tabpanel":
+def _sample(element: Element) -> str:
+    return " ".join(itertools.islice(element.stripped_strings, _SAMPLED_TEXTS))[:2_000]
+
+
+def _hide(tree: Document, found: list[Element]) -> Hidden:
+    hidden: Hidden = {}
+    targets = functools.cache(functools.partial(_targets, tree))
+    for number, element in enumerate(found):
+        may_look = number < _MOST_LOOKS
+        if element.attr("hidden") == "until-found" or element.attr("role") == "tabpanel":
+            continue
+        if may_look and has_sentence(_sample(element)):
+            name = element.attr("id")
+            if _looks_collapsed(element) or (name and name in targets()):
+                continue
+        hidden[element] = tag = element.tag
+        if tag in LINK_ATTRIBUTES:
+            element.clear()
+        elif may_look and tag in BLOCKS and element.attr("hidden") is None and any(references(element)):
+            element.tag = "menu"  # it keeps its text, by which its links are ranked
+        else:
+            element.tag = UNSHOWN
+    return hidden
+
+
+def _looks_collapsed(element: Element) -> bool:
+    """Like a tab or the rest of an article, which a click shows."""
+    if _COLLAPSED_NAME.search(f"{element.attr('class')} {element.attr('id')}"[:300]):
         return True
-    name = element.attr("id") or ""
-    if _COLLAPSED_NAME.search(f"{element.attr('class')} {name}"[:300]):
+    if any(element.attr(name) is not None for name in _TOGGLING_ATTRIBUTES):
         return True
-    is_controlled = name in controlled or element.attr("aria-labelledby") is not None
-    return is_controlled and (not has_links or element.select_one("p") is not None)
+    before = next((each for each in itertools.islice(element.previous_siblings, 3) if isinstance(each, Element)), None)
+    return before is not None and (before.tag == "button" or before.attr("onclick") is not None)
+
+
+def _targets(tree: Document) -> set[str]:
+    """The ids that the page's links and buttons name."""
+    values = (each.attr(name) for each in tree.select(_POINTERS)[:_MOST_LOOKS] for name in _POINTING_ATTRIBUTES)
+    return set(_NAME.findall(" ".join(value[:200] for value in values if value)))
