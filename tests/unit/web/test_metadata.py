@@ -267,3 +267,9 @@ def test_reservations(head, headers, expected):
 def test_headers_reserve_any_kind_of_document():
     document = respond("text", ("X-Robots-Tag", "noarchive"), ("tdm-reservation", "1"), kind="text/plain")
     assert document.reservations == {"noarchive", "tdm-reservation"}
+
+
+@pytest.mark.parametrize("separator", [" | ", "|", " · ", " — ", " - ", " / ", ", ", " on "])
+def test_two_authors_before_a_date(separator):
+    found = read(body=f"{HEADING}<p>By Ann Lee and Robert Chan{separator}March 4, 2021</p>{PROSE}")
+    assert (found.published, found.authors) == (DAY, ("Ann Lee", "Robert Chan"))

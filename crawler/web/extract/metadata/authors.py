@@ -20,6 +20,7 @@ _LEADING_BY = re.compile(rf"(?:{_WRITTEN_BY}|(?:von|par|por)(?= \S+ \S)) ?", re.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u200b\ufeff]")
 _ADDRESS = re.compile(r"<[^<>]*+>|\([^()]*+\)|(?<!\S)(?:https?://|www\.|/|[^\s@]*+@)\S*+")
 _AFTER_NAME = re.compile(r" (?:[|•·»–—/-] |on \w+,? \d|(?:on|am|le|el) \d|(?:last )?(?:updated|published)\b)", re.I)
+_PUNCTUATION = " ,:*|/•·»–—<(-"
 _AND = re.compile(r",? (?:and|&|und|et|y|e|en|och|og|и|with) ")
 _PARTICLES = frozenset("al bin da das de del della den der di do dos du el la le ten ter van von zu".split())  # noqa: SIM905
 _SUFFIX = re.compile(r"(?:Jr|Sr|II|III|Inc|Ltd|LLC)\.?")
@@ -46,8 +47,8 @@ def author_names(fields: Iterable[str], *, one_each: bool = False) -> tuple[str,
         if match := _LEADING_BY.match(text):
             text = text[match.end() :]
         for part in _AFTER_NAME.split(text, 1)[0].split(";"):
-            for name in [part] if one_each else _split(part.strip(" ,")):
-                name = name.strip(" ,:*|•·»–—<(-").replace(" ,", ",")
+            for name in [part] if one_each else _split(part.strip(_PUNCTUATION)):
+                name = name.strip(_PUNCTUATION).replace(" ,", ",")
                 if _is_usable(name):
                     names.setdefault(name.casefold(), name)
     return tuple(names.values())[:MAX_AUTHORS]
