@@ -53,6 +53,9 @@ _FUNCTION_WORDS = {
     "sr": "је да се на за су од не са из као или који која није ће би што до ако",
     "uz": "va bilan uchun bu bir ham yoki emas edi esa ular kerak mumkin ushbu keyin",
 }
+# Dutch and Afrikaans share most trigrams and function words, but not these.
+_DUTCH = frozenset(["de", "een", "niet", "voor", "zijn", "wij", "zij", "ik", "naar", "wordt", "heeft", "deze", "bij"])
+_AFRIKAANS = frozenset(["nie", "vir", "sal", "hierdie", "hulle", "ek", "sy", "jy", "baie", "deur", "wees"])
 _ENGLISH_PROSE = frozenset(["the", "and", "that", "with", "this", "are", "from"])
 _COMMON_WORDS = 3_000
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -60,10 +63,12 @@ _ASCII_WORD = re.compile(r"[a-z][a-z]+")
 _LATIN_WORDS = re.compile(r"[A-Za-z]+")
 _OTHER_SCRIPT = re.compile(r"[\u0370-\u1dff\u3040-\ud7af]")
 _SYLLABLE = re.compile(r"[\u3040-\ud7af]")  # Chinese, Japanese and Korean signs, each worth about three letters
+_KANA = re.compile(r"[\u3041-\u30fa]")
 
 _FEWEST_WORDS = 4
 _FEWEST_LETTERS = 12
 _FEWEST_TO_OVERRULE = 8  # words
+_MANY_KANA = 0.25  # of the signs; Chinese that quotes Japanese has fewer
 _ENOUGH = 0.3  # of the words are common in a language, or a quarter of that are its function words
 
 
@@ -86,6 +91,8 @@ def language_of(declared: str | None, text: str) -> str | None:
         return tag or code
     sample = _sample(text, 8, 120)
     found = code if code == "en" and _is_plainly(code, sample) else _detect(sample, tag and code)
+    if found == "ja" != code and len(_KANA.findall(sample)) > _MANY_KANA * len(_SYLLABLE.findall(sample)):
+        return found
     return tag if found is None or (tag and found in neighbours) else found
 
 
@@ -122,6 +129,8 @@ def _detect(sample: str, declared: str | None) -> str | None:
     if found is None or match.script not in _SHARED_SCRIPTS:
         return found if len(sample) >= _FEWEST_WORDS else None
     words = _WORD.findall(sample.lower())
+    if found in ("nl", "af") and (lead := len(_DUTCH.intersection(words)) - len(_AFRIKAANS.intersection(words))):
+        found = "nl" if lead > 0 else "af"
     share, english = _share(words, found), _share(words, "en")
     if english >= share:  # code and tables in English pass for French or Danish
         found, share = "en", english

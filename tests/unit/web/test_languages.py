@@ -70,3 +70,21 @@ def test_an_abstract_does_not_decide():
 def test_a_response_has_the_language_of_its_main_text(kind, body):
     headers = (b"Content-Type", kind.encode()), (b"Content-Language", b"en")
     assert read_response(Response("http://a.org/", 200, headers, body.encode()))[0].language == "de"
+
+
+@pytest.mark.parametrize(
+    ("declared", "text", "expected"),
+    [
+        (None, "Het museum is van dinsdag tot en met zondag open en de toegang is gratis voor kinderen.", "nl"),
+        (None, "Die museum is van Dinsdag tot Sondag oop en toegang is gratis vir kinders.", "af"),
+        ("zh-CN", "東京は日本の首都であり、多くの人が住んでいる大きな都市です。", "ja"),
+        (
+            "zh-CN",
+            "这部电影的日文原名是「となりのトトロ」。它讲述了两个小女孩在乡下生活的故事。很多中国观众都非常喜欢它。",
+            "zh-cn",
+        ),
+        ("ja", "東京都千代田区霞関一丁目、国立国会図書館、利用案内、開館時間、休館日", "ja"),
+    ],
+)
+def test_neighbouring_languages_are_told_apart(declared, text, expected):
+    assert language_of(declared, text) == expected
