@@ -8,11 +8,13 @@ import turbohtml
 from crawler.core import urls
 from crawler.core.records import Document
 from crawler.web.extract.script_redirects import Move, moves_in
+from crawler.web.extract.tree.markup import parse_body
 from crawler.web.fetch.responses import Response
 
 NEARLY_EMPTY = 200  # characters outside the boilerplate
 _LONGEST_WAIT = 15  # seconds; after that the page is meant to be read
 _MAX_BYTES = 500_000  # of markup that is looked at
+_MAX_ELEMENTS = 2_000
 
 _MAY_MATTER = re.compile(rb"<script|onload|refresh", re.IGNORECASE)
 _SCRIPT_TYPE = re.compile(r"\s*(?:$|module|(?:text|application)/(?:x-)?(?:java|ecma|j)script)", re.IGNORECASE)
@@ -27,6 +29,8 @@ _MOUNT_POINTS = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #react-root, #app-root, #q-app, #svelte, #application, #main, #content,"
     " main, app-root, [ng-view], [ui-view], [ng-app], [data-reactroot]"
 )
+_APP_NAME = re.compile(r"(?:^|[-_])(?:app|mount|spa|outlet)(?:$|[-_])", re.IGNORECASE)
+_MARGINS = "nav, header, footer, aside"
 _NOT_TEXT = "img, svg, video, audio, canvas, iframe, frame, object, embed, form"
 _WRITES = re.compile(r"innerHTML|document\.write|insertAdjacent|textContent|innerText|\.append\(|\.html\(|\bfetch\(")
 _TRACKER = re.compile(r"google-?(?:analytics|tagmanager)|gtag|matomo|piwik|plausible|analytics|statcounter|beacon")
@@ -45,14 +49,10 @@ def is_nearly_empty(document: Document) -> bool:
 
 
 def examine(response: Response, document: Document) -> EmptyPage:
-    """For an HTML page. One with content costs next to nothing, and gives no finding."""
+    """For an HTML page. One with content costs next to nothing, and gives no finding. May raise BodyError."""
     if not is_nearly_empty(document) or not _MAY_MATTER.search(body := response.decompressed()[:_MAX_BYTES]):
         return EmptyPage()
-    charset = re.search(r"charset=[\"']?([\w-]+)", response.header("content-type"), re.IGNORECASE)
-    try:
-        tree = turbohtml.parse(body, encoding=charset[1] if charset else None, scripting=True)
-    except LookupError:
-        tree = turbohtml.parse(body, scripting=True)
+    tree = parse_body(body, response.header("content-type"))
     scripts = [each for each in tree.select("script") if _SCRIPT_TYPE.match(each.attr("type") or "")]
     sources = [each.text for each in scripts if not each.attr("src")]
     handlers = [f"onload = () => {{{each.attr('onload')}\n}}" for each in tree.select("body[onload]")]
@@ -88,4 +88,17 @@ def _is_shell(tree: turbohtml.Document, scripts: list[turbohtml.Element], docume
     for each in tree.select(_MOUNT_POINTS)[:20]:
         if not each.text.strip() and not each.select_one("img, video, iframe, form"):
             return True
-    return not document.text and not tree.select_one(_NOT_TEXT)
+    # Widgets and dialogs have empty elements too, so one of any other name counts only if the page shows nothing else.
+    names = [name for each in tree.select("body *")[:_MAX_ELEMENTS] if (name := _name_if_empty(each))]
+    if any(map(_APP_NAME.search, names)):
+        return True
+    if any(document.content_lines()) or (document.text and not names):
+        return False
+    return all(each.closest(_MARGINS) and names for each in tree.select(_NOT_TEXT)[:_MAX_ELEMENTS])
+
+
+def _name_if_empty(element: turbohtml.Element) -> str | None:
+    """The tag of a custom element or the id of a <div>, if it is empty and outside the page's margins."""
+    name = element.tag if "-" in element.tag else element.attr("id") if element.tag == "div" else None
+    is_empty = name and all(isinstance(each, turbohtml.Text) and not each.data.strip() for each in element)
+    return name if is_empty and not element.closest(_MARGINS) else None

@@ -87,6 +87,9 @@ def test_each_branch_gives_a_link():
         "<p>" + "Wickets fell. " * 20 + "<script>location = '/home'</script>",
         "<p>Back soon.<script src=/jquery.js></script>",
         "<img src=a.jpg><script src=/zoom.js></script>",
+        "<p>Back soon.</p><div id=fb-root></div><script src=/sdk.js></script>",
+        "<nav><a href=/>Home</a></nav><img src=a.jpg><div id=lightbox></div><script src=/zoom.js></script>",
+        "<nav><a href=/>Home</a><ion-icon></ion-icon></nav><script src=/icons.js></script>",
         "<main></main><script src=//www.googletagmanager.com/gtag/js></script>",
         "<div id=root></div><script type=application/ld+json>{}</script>",
     ],
@@ -103,6 +106,10 @@ def test_pages_with_no_finding(markup):
         "<noscript>You need to enable JavaScript to run this app.</noscript><img src=logo><script src=a></script>",
         "<p>Loading…<script>fetch('/data').then(show)</script>",
         "<my-site></my-site><script src=/app.js></script>",
+        "<nav><a href=/>Home</a></nav><my-app></my-app><script type=module src=/a.js></script>",
+        "<nav><a href=/>Home</a></nav><h1>Scores</h1><div id=mount></div><script src=/a.js></script>",
+        "<nav><img src=logo><a href=/>Home</a></nav><div id=shop> </div><footer>A club</footer><script src=a></script>",
+        "<nav><a href=/>Home</a></nav><score-board></score-board><script src=/a.js></script>",
     ],
 )
 def test_shells_need_rendering(markup):
