@@ -25,5 +25,5 @@ def upgrade() -> None:
     run_scripts("0002")
     concepts.store_old_outlines(driver, outlines)
     install_plurals(driver)
-    reread_pages(driver)
-    adopt_matching(driver)
+    stale_domains = reread_pages(driver)
+    adopt_matching(driver, stale_domains)

@@ -289,6 +289,36 @@ def test_stored_pages_are_read_again_and_the_next_refresh_finds_them_unchanged(r
 
 
 @first_release
+def test_pages_get_todays_main_text_and_keep_their_scores_until_they_are_rescored(release, project, web):
+    stories = {"plain": STORY, "noted": f'{STORY}<sup><a href="#note">1</a></sup> So they say.'}
+    web.pages |= {f"{SITE}/{name}": report(name, menu="Wicket fixtures", story=each) for name, each in stories.items()}
+    web.pages[f"{SITE}/plain-copy"] = report("plain", menu="Other fixtures")
+    project.settings["domains"]["cricket"] |= {"scoring": "balanced", "limit": 0.0001}
+    release.run(project.set(seeds=list(web.pages)).path, "crawl")
+    scores = "SELECT rel_val FROM repository WHERE url !~ 'copy' ORDER BY url"
+    right = [row["rel_val"] for row in json.loads(release.run(project.path, "sql", scores, "--format", "json").stdout)]
+    missed_menu = (
+        "UPDATE _content SET boilerplate = '{}'; UPDATE _relevant SET rel_val = 9; UPDATE _score SET strengths = '{9}'"
+    )
+    release.run(project.path, "sql", "--write", missed_menu)
+    assert f"{SITE}/" in release.run(project.path, "search", "fixtures").stdout
+    web.log.clear()
+
+    said = project.run("crawl", status=2).stderr
+    assert "score differently in cricket." in said
+    assert "1 page fewer" in said
+    assert [text[:14] for text in project.column("SELECT main_text FROM repository ORDER BY url")] == [
+        "noted. The las",
+        "plain. The las",
+    ]
+    assert (len(project.api.search("fixtures")), len(project.api.search("dusk"))) == (0, 2)
+    assert project.column(scores) == [9, 9]
+    project.api.rescore()
+    assert project.column(scores) == right
+    assert not web.log
+
+
+@first_release
 def test_an_older_repository_gets_its_concepts_with_no_request_or_rescoring(release, new_project, web, tmp_path):
     project, restored, bare = describe(new_project()), describe(new_project()), new_project()
     web.pages |= {f"{SITE}/{name}": page(TEXTS[name]) for name in ("email", "bowtie")}

@@ -1,5 +1,6 @@
 """For a migration that changes the rules of matching: finds the domains whose stored scores it makes stale."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from crawler.core.messages import inform
@@ -12,14 +13,16 @@ from crawler.text import words
 _TEXTS = "SELECT title || E'\\n' || text FROM _page JOIN _content USING (id)"
 
 
-def adopt_matching(connection: Connection) -> None:
+def adopt_matching(connection: Connection, known_stale: Collection[str]) -> None:
     """Within a transaction. A domain takes today's rules if they give every stored page the hits that it has.
 
-    Any other keeps its version of the rules, and so counts as changed until it is rescored.
+    Any other, and those in `known_stale`, keep their version of the rules, and so count as changed until rescored.
     """
     domains = versions.domains_in_force(connection)
     tables = [each for domain in domains for each in (domain.tables, replace(domain.tables, matching=MATCHING))]
-    stale = {place for place, domain in enumerate(domains) if _has_vowel_marks(domain.tables)}
+    stale = {
+        place for place, domain in enumerate(domains) if domain.name in known_stale or _has_vowel_marks(domain.tables)
+    }
     if any(name.check for each in tables[1::2] for name in names_of(each)) or any(map(_may_meet_vowel_marks, tables)):
         stale |= _differing(connection, tables)
     connection.execute(
@@ -27,7 +30,7 @@ def adopt_matching(connection: Connection) -> None:
         [MATCHING, list(stale)],
     )
     if names := ", ".join(domains[place].name for place in sorted(stale)):
-        inform(f"Some stored pages now match {names} differently. They keep their scores until 'ontocrawl rescore'.")
+        inform(f"Some stored pages now score differently in {names}. They keep their scores until 'ontocrawl rescore'.")
 
 
 def _differing(connection: Connection, tables: list[Tables]) -> set[int]:

@@ -1,7 +1,7 @@
 """For a migration: gives the pages of an earlier release what this one reads from a page, with no request.
 
-A page's text and scores stay as they are. If the reader would now change them, the page is marked as outdated, and
-the next refresh requests it in full.
+A page's text and scores stay as they are. If the reader would now give it another text or other links, the page is
+marked as outdated, and the next refresh requests it in full.
 """
 
 import functools
@@ -19,6 +19,7 @@ from crawler.core.urls import key_of, origin_of
 from crawler.scoring.scorer import Scorer
 from crawler.store import queries
 from crawler.store.frontier.batch import content_hash, page_row
+from crawler.store.repository.boilerplate_transfer import transfer_boilerplate
 from crawler.store.repository.versions import domains_in_force
 from crawler.store.server.database import Connection, one_row
 from crawler.web.extract.documents import read_response
@@ -45,11 +46,12 @@ class _StoredPage(NamedTuple):
     document: Document
 
 
-def reread_pages(connection: Connection) -> None:
-    """Within a transaction."""
+def reread_pages(connection: Connection) -> set[str]:
+    """Within a transaction. Returns the domains in which the new main text gives some page another score."""
     if not (total := one_row(connection, _SQL["count"])[0]):
-        return
+        return set()
     inform(f"Upgrading the repository: reading {count(total, 'page')} again for main text, metadata and language.")
+    members = one_row(connection, _SQL["count_members"])[0]
     reader, rows, reported = _Rereader(connection), [], time.monotonic()
     for done, page in enumerate(_stored_pages(connection), 1):
         rows.append(reader.new_columns(page))
@@ -61,10 +63,16 @@ def reread_pages(connection: Connection) -> None:
             reported = time.monotonic()
     connection.cursor().executemany(_SQL["update_page"], rows)
     connection.execute(_SQL["outdate_log"])
+    if (copies := members - one_row(connection, _SQL["count_members"])[0]) > 0:
+        inform(
+            f"The repository has {count(copies, 'page')} fewer, since pages with the same title and main text are now "
+            "duplicates. They stay stored: see excluded = 'duplicate' in the view page_scores."
+        )
     if reader.unreadable:
         warn(f"{count(reader.unreadable, 'stored response')} could not be read. A refresh gets those pages' metadata.")
     if dropped := connection.execute(_SQL["drop_responses"]).rowcount + _drop_unarchivable_versions(connection):
         inform(f"Removed {count(dropped, 'stored response')} marked noarchive. The text of those pages stays.")
+    return reader.stale_domains
 
 
 def _stream(connection: Connection, query: str) -> Iterator[Sequence[Any]]:
@@ -104,6 +112,7 @@ class _Rereader:
         self._scorer = Scorer(balanced) if balanced else None  # classic scores do not depend on the marks
         self._hashes: dict[object, str] = {}  # of the latest text only
         self.unreadable = 0
+        self.stale_domains: set[str] = set()
 
     def _stored_robots(self, origin: str) -> Robots | None:
         return next((Robots(body) for (body,) in self._connection.execute(_SQL["robots"], [origin])), None)
@@ -111,39 +120,34 @@ class _Rereader:
     def new_columns(self, page: _StoredPage) -> dict[str, Any]:
         old, fresh = page.document, _read(page.url, page.message) if page.message else None
         self.unreadable += bool(page.message and not fresh)
-        same = fresh if fresh and not page.is_rendered and _is_same_page(old, fresh) else None
-        takes_marks = bool(same and (same.title, same.text) == (old.title, old.text) and self._score_alike(old, same))
-        robots = self._robots(origin_of(page.url))
-        signals = robots.reservations(page.url) if robots else frozenset()
-        new = replace(
-            fresh or old,
-            title=old.title,
-            text=old.text,
-            boilerplate=(same if same and takes_marks else old).boilerplate,
-            links=[],
-            language=same.language if same else language_of(old.language, old.main_text),
-            reservations=(fresh or old).reservations | signals,
-        )
-
-        # The hash is what a crawl would give the page today, so that it knows a copy. Copies stay copies.
-        own_hash = content_hash(same or old)
-        if page.text_hash not in self._hashes:
+        if fresh and not page.is_rendered and _is_same_page(old, fresh):
+            new = replace(fresh, title=old.title, text=old.text, boilerplate=transfer_boilerplate(fresh, old.text))
+            own_hash = content_hash(fresh)  # what a crawl would give the page today, so that it knows a copy
+            is_current = new == fresh and _has_links(page, fresh)
+        else:
+            new = replace(old, language=language_of(old.language, old.main_text))
+            new = replace(new, metadata=fresh.metadata, reservations=fresh.reservations) if fresh else new
+            own_hash, is_current = content_hash(old), False
+        if page.text_hash not in self._hashes:  # copies stay copies
             self._hashes = {page.text_hash: own_hash}
-        is_current = same and takes_marks and own_hash == self._hashes[page.text_hash] and _has_links(page, same)
-        has_new_marks = new.boilerplate != old.boilerplate
-        row = page_row(page.url, replace(new, text=""), "", 0, fingerprint(new) if has_new_marks else None)
-        return row._asdict() | {
+        if has_new_marks := new.boilerplate != old.boilerplate:
+            self._compare_scores(old, new)
+
+        robots = self._robots(origin_of(page.url))
+        reservations = new.reservations.union(robots.reservations(page.url) if robots else ())
+        record = replace(new, text="", links=[], reservations=reservations)
+        return page_row(page.url, record, "", 0, fingerprint(new) if has_new_marks else None)._asdict() | {
             "id": page.id,
             "content_hash": self._hashes[page.text_hash],
             "has_response": fresh is not None,
             "has_new_marks": has_new_marks,
-            "is_outdated": not is_current,
+            "is_outdated": not is_current or own_hash != self._hashes[page.text_hash],
         }
 
-    def _score_alike(self, old: Document, new: Document) -> bool:
-        if self._scorer is None or old.boilerplate == new.boilerplate:
-            return True
-        return self._scorer.score(old, None).counts == self._scorer.score(new, None).counts
+    def _compare_scores(self, old: Document, new: Document) -> None:
+        if self._scorer and len(self.stale_domains) < len(self._scorer.domains):
+            before, after = (set(self._scorer.score(each, None).counts) for each in (old, new))
+            self.stale_domains.update(self._scorer.domains[each.domain].name for each in before ^ after)
 
 
 def _is_same_page(stored: Document, fresh: Document) -> bool:

@@ -3,6 +3,9 @@
 -- name: count
 SELECT count(*) FROM _page;
 
+-- name: count_members
+SELECT count(DISTINCT id) FROM _member;
+
 -- name: pages
 -- Copies of one text come together, first those with a response. Only the narrow rows are sorted.
 SELECT p.id, p.url, p.content_hash, coalesce(u.reason, '') ~ '(^|; )(partly )?rendered', c.link_ids,
