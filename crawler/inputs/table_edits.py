@@ -1,6 +1,7 @@
 """Changes a curator's weight table and syntable in place: other rows, added columns and the format stay."""
 
 import csv
+import functools
 import io
 import re
 from bisect import bisect
@@ -20,12 +21,13 @@ from crawler.inputs.undo_copies import write_table
 from crawler.text.words import all_in_capitals, tidy
 
 
-def read_tables(weights: Path, syntable: Path | None, warn: Warn) -> Tables:
-    """A table that is not there yet is empty."""
-    return Tables(
-        tables.read_weights(weights, warn) if has_table(weights, WEIGHT_TABLE, syntable) else (),
-        tables.read_synonyms(syntable) if syntable and has_table(syntable, SYNTABLE, weights) else (),
-    )
+def read_tables(weights: Path, syntable: Path | None, warn: Warn, languages: tuple[str, ...] = ()) -> Tables:
+    """A table that is not there yet is empty. Of the names marked as exact, only the terms are given."""
+    found = Tables(())
+    if has_table(weights, WEIGHT_TABLE, syntable):
+        found = tables.read_weight_table(weights, warn, is_english=not languages)
+    synonyms = tables.read_synonyms(syntable) if syntable and has_table(syntable, SYNTABLE, weights) else ()
+    return Tables(found.terms, synonyms, languages=languages, exact=found.exact)
 
 
 def has_table(path: Path, layout: Layout, other: Path | None) -> bool:
@@ -33,7 +35,7 @@ def has_table(path: Path, layout: Layout, other: Path | None) -> bool:
     return path.exists() and (path != other or sheet_in(read_bytes(path, layout.kind), path, layout) is not None)
 
 
-def noted_rows(weights: Path, syntable: Path) -> Tables:
+def noted_rows(weights: Path, syntable: Path, languages: tuple[str, ...] = ()) -> Tables:
     """The rows that hold a note: a cell in a column of the curator's own, or a workbook's comment."""
 
     def has_note(row: Row, ours: Sequence[str]) -> bool:
@@ -48,27 +50,33 @@ def noted_rows(weights: Path, syntable: Path) -> Tables:
         sheet = read_sheet(syntable, SYNTABLE)
         ours = ["term", *tables.synonym_columns(sheet)]
         synonyms = [each for row in sheet.rows if has_note(row, ours) for each in tables.synonyms_in(row, sheet)]
-    return Tables(tuple(terms), tuple(synonyms))
+    return Tables(tuple(terms), tuple(synonyms), languages=languages)
 
 
-def add_rows(weights: Path, syntable: Path | None, terms: Sequence[Term], synonyms: Sequence[Synonym]) -> None:
+def add_rows(
+    weights: Path,
+    syntable: Path | None,
+    terms: Sequence[Term],
+    synonyms: Sequence[Synonym],
+    languages: tuple[str, ...] = (),
+) -> None:
     """Add terms or change their weights, and add synonyms. A term that is there keeps its spelling."""
-    current = read_tables(weights, syntable, lambda _: None)
-    key = _key_for(current.terms)
+    current = read_tables(weights, syntable, lambda _: None, languages)
+    key = _key_for(current.terms, is_english=not languages)
     merged = {key(term.term): term for term in current.terms}
     for term in terms:
         old = merged.get(key(term.term), term._replace(term=tidy(term.term)))
         merged[key(term.term)] = Term(old.term, term.weight, term.reason or old.reason * (old.weight == term.weight))
     rows, pairs = list(merged.values()), list(current.synonyms)
-    find = TermFinder(rows)
-    known = {(find(row.term), term_key(row.synonym)) for row in pairs}
+    find, words_of = TermFinder(rows, is_english=not languages), functools.partial(term_key, is_english=not languages)
+    known = {(find(row.term), words_of(row.synonym)) for row in pairs}
     for row in synonyms:
         if (place := find(row.term)) is None:
             raise InputError(f"{weights}: '{row.term}' is not a term, so it can have no synonym. Add it first.")
-        if (place, term_key(row.synonym)) not in known:
-            known.add((place, term_key(row.synonym)))
+        if (place, words_of(row.synonym)) not in known:
+            known.add((place, words_of(row.synonym)))
             pairs.append(Synonym(rows[place].term, tidy(row.synonym)))
-    replace_rows(weights, syntable, Tables(tuple(rows), tuple(pairs)))
+    replace_rows(weights, syntable, Tables(tuple(rows), tuple(pairs), languages=languages))
 
 
 def replace_rows(weights: Path, syntable: Path | None, wanted: Tables) -> None:
@@ -89,7 +97,7 @@ def replace_rows(weights: Path, syntable: Path | None, wanted: Tables) -> None:
         else:
             drafts[path] = tables.table_csv(layout, rows)
 
-    draft(weights, WEIGHT_TABLE, wanted.terms, lambda sheet: _term_edits(sheet, wanted.terms))
+    draft(weights, WEIGHT_TABLE, wanted.terms, lambda sheet: _term_edits(sheet, wanted.terms, not wanted.languages))
     if syntable:
         cells = list(map(tables.escaped, wanted.synonyms))
         draft(syntable, SYNTABLE, cells, lambda sheet: synonym_edits(sheet, sheet.rows, wanted.synonyms))
@@ -111,13 +119,14 @@ def _check(weights: Path, syntable: Path | None, wanted: Tables) -> None:
         tables.checked_term(row.synonym, place)
 
 
-def _key_for(current: Sequence[Term], others: Sequence[Term] = ()) -> Callable[[str], str]:
-    return tables.key_within(current, case_counts=not all_in_capitals([term.term for term in [*current, *others]]))
+def _key_for(current: Sequence[Term], others: Sequence[Term] = (), *, is_english: bool) -> Callable[[str], str]:
+    case_counts = not all_in_capitals([term.term for term in [*current, *others]])
+    return tables.key_within(current, case_counts=case_counts, is_english=is_english)
 
 
-def _term_edits(sheet: Sheet, terms: Sequence[Term]) -> Edits:
-    current = tables.terms_in(sheet, lambda _: None)
-    key = _key_for(current, terms)
+def _term_edits(sheet: Sheet, terms: Sequence[Term], is_english: bool) -> Edits:
+    current = tables.terms_in(sheet, lambda _: None, is_english=is_english)
+    key = _key_for(current, terms, is_english=is_english)
     old, new = ({key(term.term): term for term in each} for each in (current, terms))
     edits, seen = Edits(), set()
     for row in sheet.rows:

@@ -33,7 +33,7 @@ def restore_rows(data: bytes, earlier: bytes, path: Path, layout: Layout) -> Res
 def _meaning(sheet: Sheet, layout: Layout) -> set[tuple[str, float | str]]:
     exact = [row for row in sheet.rows if tables.is_exact(row, sheet)]
     if layout is WEIGHT_TABLE:
-        terms = tables.terms_in(sheet, lambda _: None)
+        terms = tables.terms_in(sheet, lambda _: None, is_english=False)  # so that no row hides another
         return {*((term.term, term.weight) for term in terms), *((row.cells["term"], "exact") for row in exact)}
     synonyms = [each for row in sheet.rows for each in tables.synonyms_in(row, sheet)]
     return {*synonyms, *(("", each.synonym) for row in exact for each in tables.synonyms_in(row, sheet))}

@@ -11,7 +11,7 @@ from crawler.core.errors import InputError
 from crawler.core.messages import Warn
 from crawler.core.records import Synonym, Tables, Term
 from crawler.inputs.sheets.reading import COMMENT, Layout, Row, Sheet, read_sheet, to_csv
-from crawler.text.words import all_in_capitals, pattern_key, tidy, written_tokens
+from crawler.text.words import all_in_capitals, pattern_key, tidy, without_vowel_marks, written_tokens
 
 MAX_TERM_LENGTH = 200
 MAX_WEIGHT = 1e9
@@ -34,32 +34,38 @@ WEIGHT_TABLE = Layout("weight table", "weights", ("term", "weight", "reason"))
 SYNTABLE = Layout("syntable", "synonyms", ("term", "synonym"))
 
 
-def term_key(term: str, *, case_counts: bool = True) -> str:
-    """Equal for terms that match the same words; empty for text that can match nothing."""
-    return pattern_key(term, case_counts=case_counts)
+def term_key(term: str, *, case_counts: bool = True, is_english: bool = True) -> str:
+    """Equal for terms that match the same words; empty for text that can match nothing.
+
+    Outside English "Kurs" is not the plural of "Kur", so the key has a second line with the words' own endings.
+    """
+    key = pattern_key(term, case_counts=case_counts)
+    return key if is_english or not key else key + "\n" + without_vowel_marks(" ".join(written_tokens(term)).lower())
 
 
-def key_within(terms: Iterable[Term], *, case_counts: bool = True) -> Callable[[str], str]:
+def key_within(terms: Iterable[Term], *, case_counts: bool = True, is_english: bool = True) -> Callable[[str], str]:
     """`term_key`, but it tells apart those of a table's terms that only the mark `exact` keeps apart."""
     first: dict[str, str] = {}
-    keys = {term.term: term_key(term.term, case_counts=case_counts) for term in terms}
+    key_of = functools.partial(term_key, case_counts=case_counts, is_english=is_english)
+    keys = {term.term: key_of(term.term) for term in terms}
     keys |= {name: name for name, key in keys.items() if first.setdefault(key, name) != name}
-    return lambda name: keys.get(name) or term_key(name, case_counts=case_counts)
+    return lambda name: keys.get(name) or key_of(name)
 
 
 class TermFinder:
     """Gives the place in a weight table of the term that a syntable names, in whatever case or number."""
 
-    def __init__(self, terms: Sequence[Term]) -> None:
+    def __init__(self, terms: Sequence[Term], *, is_english: bool = True) -> None:
         self._exact = {term.term: place for place, term in enumerate(terms)}
         self._terms = terms
+        self._key = functools.partial(term_key, case_counts=False, is_english=is_english)
 
     @functools.cached_property
     def _loose(self) -> dict[str, int]:
-        return {term_key(term.term, case_counts=False): place for place, term in enumerate(self._terms)}
+        return {self._key(term.term): place for place, term in enumerate(self._terms)}
 
     def __call__(self, name: str) -> int | None:
-        return self._exact[name] if name in self._exact else self._loose.get(term_key(name, case_counts=False))
+        return self._exact[name] if name in self._exact else self._loose.get(self._key(name))
 
 
 def read_weights(path: Path, warn: Warn) -> tuple[Term, ...]:
@@ -88,7 +94,7 @@ def is_exact(row: Row, sheet: Sheet) -> bool:
 
 
 def terms_in(sheet: Sheet, warn: Warn, *, is_english: bool = True) -> tuple[Term, ...]:
-    """Rows that match the same words are one term. Outside English, "Kurs" is not the plural of "Kur"."""
+    """Rows that match the same words are one term."""
     case_counts = not all_in_capitals([row.cells["term"] for row in sheet.rows])
     terms: dict[str, tuple[Term, int]] = {}
     decimal_commas = has_decimal_commas(sheet)
@@ -101,11 +107,7 @@ def terms_in(sheet: Sheet, warn: Warn, *, is_english: bool = True) -> tuple[Term
             warn(f"{place}: '{name}' is the sum of the weights above it, so it is not read as a term.")
             break
         above.append(term.weight)
-        key = term_key(term.term, case_counts=case_counts)
-        if is_exact(row, sheet):
-            key = name
-        elif not is_english:
-            key += " ".join(written_tokens(name)).lower()
+        key = name if is_exact(row, sheet) else term_key(name, case_counts=case_counts, is_english=is_english)
         earlier, line = terms.setdefault(key, (term, row.line))
         if earlier.weight == term.weight:
             continue

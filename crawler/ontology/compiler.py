@@ -55,8 +55,9 @@ def compile_with_dropped(
         cache.write(selection.outline(), loader.dependencies)
     with step(f"{path}: step 3 of 3, weighing {count(len(selection.concepts), 'concept')}"):
         tables, dropped = tabulate(selection, path)
+    tables = replace(tables, is_partial=loader.is_partial, languages=codes_of(selection.languages))
     hierarchy = among(tables, selection.outline()) if options.with_hierarchy else ()
-    tables = replace(tables, hierarchy=hierarchy, is_partial=loader.is_partial, languages=codes_of(selection.languages))
+    tables = replace(tables, hierarchy=hierarchy)
     return tables, sorted(set(dropped), key=lambda each: (each.reason, each.label.casefold(), each))
 
 

@@ -56,7 +56,7 @@ class _Linker:
         self.links: list[Link] = []
         self.with_term: set[int] = set()
         self._unlinked = set(range(len(tables.terms)))
-        self._key = functools.cache(term_key)
+        self._key = functools.cache(functools.partial(term_key, is_english=not tables.languages))
 
     def link(self, terms: Sequence[_Named], concepts: Iterable[_Named]) -> None:
         """Links each term that has no concept yet to all that have the same words: in the same case, or else in any."""

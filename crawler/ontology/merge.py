@@ -1,5 +1,6 @@
 """Writes compiled tables into a curator's files. A three-way merge lets the curator's edits and deletions win."""
 
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -49,9 +50,11 @@ class _Rows(NamedTuple):
 
     @classmethod
     def of(cls, tables: Tables) -> "_Rows":
-        key = key_within(tables.terms)
+        exact, words_of = set(tables.exact), functools.partial(term_key, is_english=not tables.languages)
+        # The exact "Windows" must not pass for the ontology's "window" just because its row comes first.
+        key = key_within(sorted(tables.terms, key=lambda term: term.term in exact), is_english=not tables.languages)
         keys = {term.term: key(term.term) for term in tables.terms}
-        pairs = {(keys.get(row.term) or term_key(row.term), term_key(row.synonym)): row for row in tables.synonyms}
+        pairs = {(keys.get(row.term) or words_of(row.term), words_of(row.synonym)): row for row in tables.synonyms}
         return cls({keys[term.term]: term for term in tables.terms}, pairs)
 
     def without(self, other: "_Rows") -> "_Rows":
@@ -99,25 +102,28 @@ def bases_of(weights: Path, syntable: Path) -> tuple[Path, Path]:
 @parsing_once()
 def write_tables(compiled: Tables, weights: Path, syntable: Path, warn: Warn) -> Compiled:
     bases, paths, new = bases_of(weights, syntable), (weights, syntable), _Rows.of(compiled)
+    languages = compiled.languages
     # Reading a large table takes long, and a file that holds just what another does need not be read.
     as_csv = weights_csv(compiled.terms), synonyms_csv(compiled.synonyms)
     on_disk, base_on_disk = _contents(paths), _contents(bases)
-    on_file = compiled if on_disk == as_csv else read_tables(*paths, warn)
+    on_file = compiled if on_disk == as_csv else read_tables(*paths, warn, languages)
     current = new if on_file is compiled else _Rows.of(on_file)
     if base_on_disk in (as_csv, on_disk):
         base = new if base_on_disk == as_csv else current
     else:
-        base = _Rows.of(read_tables(*bases, lambda _: None))
+        base = _Rows.of(read_tables(*bases, lambda _: None, languages))
     has_syntable = has_table(syntable, SYNTABLE, weights)
     # Deleted rows that the ontology has dropped as well are remembered here, in case it takes them up again.
     weights_deleted, syntable_deleted = (path.with_name(f"deleted.{path.name}") for path in bases)
     if None in base_on_disk:
         base = base.joined(_assumed_base(bases, current, new if has_syntable else _Rows(new.terms, {}), weights, warn))
-    base = base.joined(_Rows.of(read_tables(weights_deleted, syntable_deleted, lambda _: None)).without(current))
+    base = base.joined(
+        _Rows.of(read_tables(weights_deleted, syntable_deleted, lambda _: None, languages)).without(current)
+    )
     # A missing table is not a deletion of every row: it is written afresh.
     base = _Rows(base.terms if current.terms else {}, base.pairs if has_syntable else {})
     may_lose_rows = any(current.without(new)) or any(base.without(new))
-    merged = _merge(base, current, new, _Rows.of(noted_rows(*paths) if may_lose_rows else Tables(())))
+    merged = _merge(base, current, new, _Rows.of(noted_rows(*paths, languages) if may_lose_rows else Tables(())))
     if compiled.is_partial:
         whole = _merge(base, current, new, _lacking(current, new).joined(merged))
         if names := whole.without(merged).names():
@@ -131,7 +137,7 @@ def write_tables(compiled: Tables, weights: Path, syntable: Path, warn: Warn) ->
     terms = terms if _differ(terms, on_file.terms) else on_file.terms
     # The tables go first: after a crash, an old base only makes the ontology's changes look like edits.
     if not has_syntable or (terms, merged.pairs) != (on_file.terms, current.pairs):
-        replace_rows(*paths, Tables(terms, tuple(merged.pairs.values())))
+        replace_rows(*paths, Tables(terms, tuple(merged.pairs.values()), languages=languages))
     dropped = base.without(new)
     deleted = dropped.without(current)
     _keep(weights_deleted, weights_csv(deleted.terms.values()) if deleted.terms else None)

@@ -3,6 +3,7 @@
 Each word or phrase gets one row, in one of the tables, so that deleting that row stops it counting.
 """
 
+import functools
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -43,7 +44,8 @@ def tabulate(selection: Selection, path: Path) -> tuple[Tables, list[Dropped]]:
             concepts.append(concept)
     if not concepts:
         raise InputError(f"{path}: no label in this ontology can serve as a term. Give its concepts short labels.")
-    rows = _Rows(Weigher(concepts, codes_of(selection.languages)), _scale(concepts), selection.tops, dropped)
+    languages = codes_of(selection.languages)
+    rows = _Rows(Weigher(concepts, languages), _scale(concepts), selection.tops, dropped, not languages)
     rows.add_synonyms(rows.add_concepts(concepts))
     # An ontology that states weights was made for crawling, and its author has chosen its terms.
     if rows.weigher.has_vocabulary and all(concept.stated_weight is None for concept in concepts):
@@ -57,10 +59,13 @@ def tabulate(selection: Selection, path: Path) -> tuple[Tables, list[Dropped]]:
 class _Rows:
     """Terms and synonyms, each under the key of its words. What gets no row is added to `dropped`."""
 
-    def __init__(self, weigher: Weigher, scale: float, tops: frozenset[str], dropped: list[Dropped]) -> None:
+    def __init__(
+        self, weigher: Weigher, scale: float, tops: frozenset[str], dropped: list[Dropped], is_english: bool
+    ) -> None:
         self.weigher, self._scale, self._tops, self._dropped = weigher, scale, tops, dropped
         self.terms: dict[str, Term] = {}
         self.synonyms: dict[str, Synonym] = {}
+        self._key = functools.partial(term_key, is_english=is_english)
         self._namesakes: dict[str, list[Concept]] = {}  # by term
 
     def add_concepts(self, concepts: Sequence[Concept]) -> list[tuple[Term, Concept]]:
@@ -68,7 +73,7 @@ class _Rows:
         claims = [(self._weigh(concept), concept) for concept in concepts]
         owners = []
         for term, concept in sorted(claims, key=lambda claim: (claim[0].reason != STATED, -claim[0].weight)):
-            if (owner := self.terms.setdefault(term_key(term.term), term)) is not term:
+            if (owner := self.terms.setdefault(self._key(term.term), term)) is not term:
                 self._dropped.append(Dropped(concept.iri, concept.name, SAME_WORDS))
             owners.append((owner, concept))
             self._namesakes.setdefault(owner.term, []).append(concept)
@@ -105,7 +110,7 @@ class _Rows:
     def _add_synonym(self, name: str, owner: Term, concept: Concept) -> None:
         if len(name) <= 4 and name == _initials(concept.name) and self.weigher.zipf(name) >= _ORDINARY_WORD:
             name = name.upper()  # "sad" for seasonal affective disorder
-        key = term_key(name)
+        key = self._key(name)
         if holder := self._holder(key):
             if holder != owner.term:
                 self._dropped.append(Dropped(concept.iri, name, SAME_WORDS))
@@ -120,7 +125,7 @@ class _Rows:
                 self.terms[key] = alone._replace(reason=f"{LIGHT_SYNONYM} {owner.term} but {alone.reason}")
                 return
         namesakes = self._namesakes[owner.term]
-        if len(namesakes) > 1 and not all(key in map(term_key, each.synonyms) for each in namesakes):
+        if len(namesakes) > 1 and not all(key in map(self._key, each.synonyms) for each in namesakes):
             # Matches are stored by term, so "quicksilver" would otherwise count for the planet Mercury too.
             self.terms[key] = Term(name, owner.weight, f"{LIGHT_SYNONYM} {owner.term} but not of its namesake")
         else:
@@ -135,7 +140,7 @@ class _Rows:
         """Pages hardly ever spell out a heading such as "epidemic and pandemic", but they use its words."""
         if not (implied := list(self._implied(concepts))):
             return
-        taken = {without_case(key) for rows in (self.terms, self.synonyms) for key in rows}
+        taken = {without_case(key).partition("\n")[0] for rows in (self.terms, self.synonyms) for key in rows}
         taken.update(term_key(name, case_counts=False) for each in self._dropped for name in labels.names(each.label))
         for term in implied:
             key = term_key(term.term, case_counts=False)

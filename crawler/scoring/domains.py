@@ -103,13 +103,13 @@ def _read_tables(folder: Path, wanted: DomainSettings, outline: OutlineCache, wa
     listed = found
     if wanted.syntable:
         with step(f"{syntable}: reading the table"):
-            listed = _read_syntable(syntable, found.terms, warn)
+            listed = _read_syntable(syntable, found.terms, warn, is_english=not languages)
     terms, synonyms, exact = sorted(found.terms), sorted(set(listed.synonyms)), sorted({*found.exact, *listed.exact})
     return Tables(tuple(terms), tuple(synonyms), languages=languages, exact=tuple(exact))
 
 
-def _read_syntable(path: Path, terms: tuple[Term, ...], warn: Warn) -> Tables:
-    find, table = TermFinder(terms), tables.read_syntable(path)
+def _read_syntable(path: Path, terms: tuple[Term, ...], warn: Warn, *, is_english: bool) -> Tables:
+    find, table = TermFinder(terms, is_english=is_english), tables.read_syntable(path)
     places = [(row, find(row.term)) for row in table.synonyms]
     if unknown := list(dict.fromkeys(row.term for row, place in places if place is None)):
         warn(f"{path}: the weight table lacks {some(unknown)}, so those synonyms do not count.")

@@ -25,10 +25,11 @@ class Change(NamedTuple):
 
 
 def as_synonym(name: str, owner: str, domain: Domain) -> Change:
-    terms, find = domain.tables.terms, TermFinder(domain.tables.terms)
+    terms, is_english = domain.tables.terms, not domain.tables.languages
+    find = TermFinder(terms, is_english=is_english)
     if (place := find(owner)) is None:
         raise InputError(f"'{owner}' is not a term of {domain.name}, so it can have no synonym. Accept it first.")
-    if term_key(name) in {term_key(term.term) for term in terms}:
+    if term_key(name, is_english=is_english) in {term_key(term.term, is_english=is_english) for term in terms}:
         raise InputError(f"'{name}' is a term of {domain.name}, and would count as itself. Delete its row first.")
     return Change(Synonym(terms[place].term, name), "synonym", terms[place].term)
 

@@ -94,6 +94,7 @@ class Suggester:
                 project_path(self._folder, self._files.syntable) if self._files.syntable else None,
                 [each.row for each in changes if isinstance(each.row, Term)],
                 [each.row for each in changes if isinstance(each.row, Synonym)],
+                self._domain.tables.languages,
             )
         domain = self._domain.name
         made = [Decision(each.name, ACCEPTED, domain, each.relation, each.related) for each in changes]

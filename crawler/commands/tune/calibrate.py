@@ -50,7 +50,8 @@ def calibrate(
         document["domains"][name]["limit"] = limits[apply]
         if apply == "weights":
             terms = [Term(row["term"], row["fitted_weight"], "fitted to the labels") for row in result.weights]
-            add_rows(project_path(workspace.path, settings.domains[name].weights), None, terms, [])
+            weights = project_path(workspace.path, settings.domains[name].weights)
+            add_rows(weights, None, terms, [], tables.tables.languages)
     return result
 
 

@@ -15,6 +15,7 @@ from crawler.inputs.settings_editor import editing_settings
 from crawler.inputs.table_edits import read_tables, replace_rows
 from crawler.inputs.tables import TermFinder
 from crawler.ontology.merge import EDITED
+from crawler.text.languages import codes_of, tags_in
 
 
 class EditConflictError(InputError):
@@ -76,7 +77,7 @@ def save_edit(folder: Path, name: str, edit: Edit, shown: str) -> None:
             raise InputError(f"[domains.{name}] names no weight table. Run 'ontocrawl compile' to write one.")
         weights = project_path(folder, domain.weights)
         syntable = project_path(folder, domain.syntable) if domain.syntable else None
-        wanted = _edited(read_tables(weights, syntable, lambda _: None), edit)
+        wanted = _edited(read_tables(weights, syntable, lambda _: None, codes_of(tags_in(domain.language))), edit)
         if wanted.synonyms and syntable is None:
             section["syntable"] = file = _free_name(folder, table_names(name)["syntable"])
             syntable = folder / file
@@ -91,13 +92,13 @@ def _free_name(folder: Path, file: str) -> str:
 
 
 def _edited(tables: Tables, edit: Edit) -> Tables:
-    terms, find = list(tables.terms), TermFinder(tables.terms)
+    terms, find = list(tables.terms), TermFinder(tables.terms, is_english=not tables.languages)
     for name, weight in edit.weights.items():
         if (place := find(name)) is None:
             terms.append(Term(name, weight, EDITED))
         elif terms[place].weight != weight:
             terms[place] = Term(terms[place].term, weight, EDITED)
-    find = TermFinder(terms)
+    find = TermFinder(terms, is_english=not tables.languages)
     gone = {find(name) for name in edit.removed} - {None}
     synonyms = [row for row in tables.synonyms if find(row.term) not in gone]
     for name, words in edit.synonyms.items():
@@ -108,4 +109,5 @@ def _edited(tables: Tables, edit: Edit) -> Tables:
         present = {row.synonym for row in synonyms if find(row.term) == place}
         if place not in gone:
             synonyms += [Synonym(terms[place].term, word) for word in words if word not in present]
-    return Tables(tuple(term for place, term in enumerate(terms) if place not in gone), tuple(synonyms))
+    kept = tuple(term for place, term in enumerate(terms) if place not in gone)
+    return Tables(kept, tuple(synonyms), languages=tables.languages)

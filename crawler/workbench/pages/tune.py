@@ -183,7 +183,8 @@ def _read_edit(typed: dict[str, str], domain: Domain | None) -> checked_edits.Ed
     if new or weight or synonyms:
         with problems.of("new-term"):
             _check_words(new)
-            if domain and (place := tables.TermFinder(domain.tables.terms)(new)) is not None:
+            find = domain and tables.TermFinder(domain.tables.terms, is_english=not domain.tables.languages)
+            if domain and find and (place := find(new)) is not None:
                 raise InputError(f"The table has '{domain.tables.terms[place].term}' already. Edit that row.")
         with problems.of("new-weight"):
             edit.weights[new] = tables.parse_weight(weight, new or "the term", "")
