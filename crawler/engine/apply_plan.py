@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from crawler.core.errors import TablesChangedError
-from crawler.core.records import Domain
+from crawler.core.messages import warn
+from crawler.core.records import MATCHING, Domain
 from crawler.engine.plan import Plan
 from crawler.scoring.shares import plan_shares
 from crawler.store.frontier.control import Control
@@ -23,14 +24,22 @@ def changed_domains(stored: Sequence[Domain], wanted: Sequence[Domain]) -> list[
     return sorted({domain.name for domain in set(map(essence, stored)) ^ set(map(essence, wanted))})
 
 
+def _with_todays_rules(domain: Domain) -> Domain:
+    return replace(domain, tables=replace(domain.tables, matching=MATCHING))
+
+
 def apply_plan(control: Control, plan: Plan, *, rescore: bool, retry_failed: bool = False) -> None:
     """Call within `control.change()`, so that a failure or Ctrl-C leaves the repository as it was."""
     connection = control.connection
     claim_seeds(connection, control.database, plan.seeds, may_drop=rescore)
     old = versions.domains_in_force(connection)
     changed = changed_domains(old, plan.domains)
+    has_pages = bool(changed) and versions.has_pages(connection)
+    if has_pages and not rescore and not changed_domains([_with_todays_rules(each) for each in old], plan.domains):
+        # An upgrade, and no edit, is the cause. It must neither stop a scheduled crawl nor change scores unasked.
+        warn(f"Stored pages in {', '.join(changed)} have the scores of an earlier version. Run 'ontocrawl rescore'.")
+        changed = []
     if changed:
-        has_pages = versions.has_pages(connection)
         if has_pages and not rescore:
             raise TablesChangedError(
                 f"The tables or limits of {', '.join(changed)} have changed since the stored pages were scored. "

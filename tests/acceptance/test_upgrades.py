@@ -223,7 +223,7 @@ def test_a_domain_that_now_matches_otherwise_keeps_its_scores_until_it_is_rescor
     release.run(project.set(seeds=[SITE]).path, "crawl")
     scores = "SELECT rel_val FROM repository ORDER BY domain"
 
-    assert "limits of cricket have changed" in project.run("crawl", status=2).stderr
+    assert "in cricket have the scores of an earlier version" in project.run("crawl").stderr
     assert project.column(scores) == [2, 2]
     assert [len(domain.terms) for domain in project.api.explain(f"{SITE}/").domains] == [2, 2]
     project.api.rescore()
@@ -304,7 +304,7 @@ def test_pages_get_todays_main_text_and_keep_their_scores_until_they_are_rescore
     assert f"{SITE}/" in release.run(project.path, "search", "fixtures").stdout
     web.log.clear()
 
-    said = project.run("crawl", status=2).stderr
+    said = project.run("crawl").stderr
     assert "score differently in cricket." in said
     assert "1 page fewer" in said
     assert [text[:14] for text in project.column("SELECT main_text FROM repository ORDER BY url")] == [
