@@ -94,7 +94,10 @@ BEGIN
         SELECT c AS concept, c.id, c.domain, c.label, c.iri,
             rank() OVER (ORDER BY coalesce(c.domain = ANY (preferred), false) DESC) AS domain_place,
             rank() OVER (
-                PARTITION BY c.domain ORDER BY lower(c.label) = lower(typed) DESC, _search_phrase(c.label) = phrase DESC
+                PARTITION BY c.domain
+                ORDER BY lower(c.label) = lower(typed) DESC,
+                    lower(typed) IN (SELECT lower(unnest(c.names))) DESC,  -- the German Kurs has the phrase of Kur
+                    _search_phrase(c.label) = phrase DESC
             ) AS place
         FROM _concept c WHERE c.id = ANY (ids)
     ) candidate

@@ -8,7 +8,8 @@ from tests.support.servers import page
 SITE = "http://site.example.com"
 ONTOLOGY = """@prefix : <urn:x:> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
 :a a skos:Concept ; skos:prefLabel "Impfung"@de . :b a skos:Concept ; skos:prefLabel "erneuerbare Energie"@de .
-:c a skos:Concept ; skos:prefLabel "Messe"@de . :d a skos:Concept ; skos:prefLabel "Quokka"@de ."""
+:c a skos:Concept ; skos:prefLabel "Messe"@de . :d a skos:Concept ; skos:prefLabel "Quokka"@de .
+:e a skos:Concept ; skos:prefLabel "Kur"@de . :f a skos:Concept ; skos:prefLabel "Kurs (Lehre)"@de ."""
 TEXTS = {
     "plural": "Die Impfungen beginnen heute.",
     "compound": "Die Grippeimpfung beginnt heute.",
@@ -16,6 +17,7 @@ TEXTS = {
     "apart": "Energien, die erneuerbar sind.",
     "fair": "Auf den Messen gab es Quokkas.",
     "knife": "Ein Messer lag da.",
+    "course": "Die Kurse sind voll.",
     "river": "IRMAK TAŞTI.",
     "book": "هذا كِتـــَاب جديد",
 }
@@ -36,7 +38,7 @@ def test_scoring_explain_and_search_agree_on_the_forms_of_a_term(project, web):
         urls = project.column("SELECT url FROM repository WHERE domain = %s", domain)
         return {url.rpartition("/")[2] for url in urls}
 
-    assert members("de") == {"plural", "compound", "phrase", "fair"}  # the ontology's own language
+    assert members("de") == {"plural", "compound", "phrase", "fair", "course"}  # the ontology's own language
     assert members("other") == {"book"}
 
     project.settings["domains"]["other"]["language"] = ["tr", "ar"]
@@ -45,7 +47,7 @@ def test_scoring_explain_and_search_agree_on_the_forms_of_a_term(project, web):
     project.api.compile()
     assert 'language = "de"' in (project.path / "ontocrawl.toml").read_text()
     project.api.rescore()
-    assert members("de") == {"plural", "compound", "phrase", "fair"}
+    assert members("de") == {"plural", "compound", "phrase", "fair", "course"}
     assert members("other") == {"book", "river"}
     assert project.api.explain(f"{SITE}/compound").domains[0].terms[0].matches
 
@@ -66,6 +68,8 @@ def test_scoring_explain_and_search_agree_on_the_forms_of_a_term(project, web):
             "الكتاب": {"book"},
         }.items():
             assert set(found(query, expand=expand)) == expected, query
+    assert set(found("", concept="Kurs")) == {"course"}
+    assert not found("", concept="Kur")
     assert "«Grippeimpfung»" in found("Impfung")["compound"]
     assert "«erneuerbaren Energien»" in found("erneuerbare Energie")["phrase"]
     assert set(found("", concept="erneuerbaren Energien")) == {"phrase"}
