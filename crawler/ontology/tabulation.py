@@ -32,6 +32,9 @@ _SMALL_GAP, _NEGLIGIBLE = 0.35, 0.15  # weights
 _ORDINARY_WORD, _EVERYDAY_WORD = 4.0, 5.6  # on the Zipf scale
 _FEWEST_HEADINGS, _SHARE_OF_HEADINGS = 3, 0.04
 _LIGHTEST_KEY_WORD = 0.1
+_NO_NAME = re.compile(
+    r"(?i:(?:(?:sub)?type|grade|stage) (?:\d\d?|[ivx]{1,4})?[a-z]?|n/a)|[Nn]one|[Uu]nknown|[Oo]thers?"
+)
 
 
 def tabulate(selection: Selection, path: Path) -> tuple[Tables, list[Dropped]]:
@@ -95,6 +98,8 @@ class _Rows:
 
     def _vagueness(self, name: str, concept: Concept) -> str | None:
         """Why a synonym would mean something else on nearly every page: "22", "pm", or "He" for helium."""
+        if _NO_NAME.fullmatch(name):
+            return "that names nothing by itself"
         if len(name) > 4:
             return None
         is_word = name[-1].islower()

@@ -51,7 +51,13 @@ _GRAMMARS = {
 }
 _NEEDING_NO_RULES = (ENGLISH, "ja", "km", "ko", "lo", "my", "th", "vi", "zh")
 _DOTLESS = str.maketrans("Iİ", "ıi")
-_VARIANT_LETTERS = {"ar": str.maketrans("أإآٱ", "اااا"), "ru": str.maketrans("ё", "е"), "ro": str.maketrans("şţ", "șț")}
+_VARIANT_LETTERS = {
+    "ar": str.maketrans("أإآٱ", "اااا"),
+    "ru": str.maketrans("ё", "е"),
+    "ro": str.maketrans("şţ", "șț"),
+    "fr": str.maketrans({"œ": "oe", "æ": "ae"}),
+}
+_NO_UMLAUTS = str.maketrans("äöüÄÖÜ", "aouAOU")
 _FEMININE = re.compile(r"(.+?)h?(?:as?|e)")
 
 
@@ -138,7 +144,9 @@ class Inflection:
     def _masculine(self, base: str) -> str | None:
         """A "Ministerin" is a "Minister". Its plural tells it from "Termin"."""
         if base.endswith("in") and base + "nen" in self._dictionary:
-            return next((each for each in (base[:-2], base[:-2] + "e") if self._dictionary.get(each) == each), None)
+            stems = (base[:-2], base[:-2].translate(_NO_UMLAUTS))  # Ärztin
+            forms = [stem + ending for stem in stems for ending in ("", "e")]
+            return next((each for each in forms if self._dictionary.get(each) == each), None)
         return None
 
     def _base(self, lower: str) -> str | None:

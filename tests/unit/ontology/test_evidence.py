@@ -57,6 +57,8 @@ def weights(tables):
         ("A stars", "A-type stars", "She is a star.", ["the spectra of A stars"]),
         ("project management", "pm", "The shop closes at 6 pm, or 7 PM.", []),
         ("helium", "He", "He left.", []),
+        ("diabetes", "type II", "a Type II plug", []),
+        ("diabetes", "N/A", "Price: n/a", []),
         ("trisomy", "21", "Bus 21", []),
         ("seasonal affective disorder", "sad", "a sad day", ["people with SAD"]),
         ("Cambridge (USA)", "Cambridge, Massachusetts", "made in the USA", ["Cambridge"]),

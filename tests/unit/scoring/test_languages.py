@@ -71,6 +71,7 @@ de|Spiel|Spiele,Heimspiel,Fußballspielen|Beispiel,Fallbeispiel,Spieler,spielte,
 de|Messe|Messen,Buchmesse|Messer,messen,Taschenmesser
 de|Haus|Häuser,Hauses,Krankenhäusern|Hau,Hauser
 de|Minister|Ministerin,Außenministerinnen|Ministerium
+de|Arzt|Ärztin,Zahnärztinnen|ärztlich
 de|Term|Terme|Termin
 de|Kur|Kuren|Kurs
 de|Ringen|ringen|Ring,rang,bringen,Thüringen
@@ -89,6 +90,8 @@ de en|mouse|mice|mousen
 nl|fiets|fietsen,bakfiets,racefietsen|fietser
 nl|sport|sporten,topsport|transport
 nl|auto|auto's,vrachtauto's|automaat
+fr|œuf|œufs,oeuf,oeufs|bœuf
+fr|coeur|cœur,cœurs|chœur
 fr|cheval|chevaux|chevalier
 fr|eau|l'eau,d’eau,eaux,L'EAU|beau
 fr|organe|organes|organisation
