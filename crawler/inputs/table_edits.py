@@ -62,7 +62,14 @@ def add_rows(
 ) -> None:
     """Add terms or change their weights, and add synonyms. A term that is there keeps its spelling."""
     current = read_tables(weights, syntable, lambda _: None, languages)
-    key = _key_for(current.terms, is_english=not languages)
+    exact = set(current.exact)
+    loose = _key_for(
+        [term for term in current.terms if term.term not in exact], current.terms, is_english=not languages
+    )
+
+    def key(name: str) -> str:
+        return name if name in exact else loose(name)
+
     merged = {key(term.term): term for term in current.terms}
     for term in terms:
         old = merged.get(key(term.term), term._replace(term=tidy(term.term)))
@@ -127,6 +134,11 @@ def _key_for(current: Sequence[Term], others: Sequence[Term] = (), *, is_english
 def _term_edits(sheet: Sheet, terms: Sequence[Term], is_english: bool) -> Edits:
     current = tables.terms_in(sheet, lambda _: None, is_english=is_english)
     key = _key_for(current, terms, is_english=is_english)
+    # A new term may have the words of an exact one that stays.
+    names = {term.term for term in terms}
+    staying = {key(term.term): term.term for term in current if term.term in names}
+    if beside := [term for term in terms if staying.get(key(term.term), term.term) != term.term]:
+        key = _key_for([*current, *beside], terms, is_english=is_english)
     old, new = ({key(term.term): term for term in each} for each in (current, terms))
     edits, seen = Edits(), set()
     for row in sheet.rows:

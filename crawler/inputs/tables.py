@@ -4,7 +4,7 @@ import functools
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
 from crawler.core.errors import InputError
@@ -53,16 +53,19 @@ def key_within(terms: Iterable[Term], *, case_counts: bool = True, is_english: b
 
 
 class TermFinder:
-    """Gives the place in a weight table of the term that a syntable names, in whatever case or number."""
+    """Gives the place in a weight table of the term that a syntable names, in whatever case or number.
 
-    def __init__(self, terms: Sequence[Term], *, is_english: bool = True) -> None:
+    The terms in `exact` are found only as they are written.
+    """
+
+    def __init__(self, terms: Sequence[Term], *, is_english: bool = True, exact: Collection[str] = ()) -> None:
         self._exact = {term.term: place for place, term in enumerate(terms)}
-        self._terms = terms
+        self._terms, self._marked = terms, set(exact)
         self._key = functools.partial(term_key, case_counts=False, is_english=is_english)
 
     @functools.cached_property
     def _loose(self) -> dict[str, int]:
-        return {self._key(term.term): place for place, term in enumerate(self._terms)}
+        return {self._key(term.term): place for place, term in enumerate(self._terms) if term.term not in self._marked}
 
     def __call__(self, name: str) -> int | None:
         return self._exact[name] if name in self._exact else self._loose.get(self._key(name))

@@ -7,6 +7,7 @@ dictionary lacks.
 
 import functools
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from crawler.text import dictionaries, words
@@ -51,7 +52,7 @@ _GRAMMARS = {
 }
 _NEEDING_NO_RULES = (ENGLISH, "ja", "km", "ko", "lo", "my", "th", "vi", "zh")
 _DOTLESS = str.maketrans("Iİ", "ıi")
-_VARIANT_LETTERS = {
+_VARIANT_LETTERS: dict[str, Mapping[int, int | str]] = {
     "ar": str.maketrans("أإآٱ", "اااا"),
     "ru": str.maketrans("ё", "е"),
     "ro": str.maketrans("şţ", "șț"),

@@ -92,7 +92,7 @@ def _free_name(folder: Path, file: str) -> str:
 
 
 def _edited(tables: Tables, edit: Edit) -> Tables:
-    terms, find = list(tables.terms), TermFinder(tables.terms, is_english=not tables.languages)
+    terms, find = list(tables.terms), TermFinder(tables.terms, is_english=not tables.languages, exact=tables.exact)
     for name, weight in edit.weights.items():
         if (place := find(name)) is None:
             terms.append(Term(name, weight, EDITED))

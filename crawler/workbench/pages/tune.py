@@ -14,7 +14,7 @@ from crawler.commands.tune.calibrate import calibrate
 from crawler.commands.tune.rescore import rescore
 from crawler.core.errors import InputError
 from crawler.core.messages import count
-from crawler.core.records import Domain, Term
+from crawler.core.records import Domain, Tables, Term
 from crawler.core.results import Rows
 from crawler.inputs import tables, undo_copies
 from crawler.inputs.settings import read_settings
@@ -183,9 +183,8 @@ def _read_edit(typed: dict[str, str], domain: Domain | None) -> checked_edits.Ed
     if new or weight or synonyms:
         with problems.of("new-term"):
             _check_words(new)
-            find = domain and tables.TermFinder(domain.tables.terms, is_english=not domain.tables.languages)
-            if domain and find and (place := find(new)) is not None:
-                raise InputError(f"The table has '{domain.tables.terms[place].term}' already. Edit that row.")
+            if domain:
+                _check_is_new(new, domain.tables)
         with problems.of("new-weight"):
             edit.weights[new] = tables.parse_weight(weight, new or "the term", "")
         with problems.of("new-synonyms"):
@@ -201,6 +200,12 @@ def _limit(text: str, domain: Domain | None) -> float | None:
         return tables.parse_weight(text, "limit", "")
     except InputError:
         raise InputError("Give a number, such as 0.8 or 12.5.") from None
+
+
+def _check_is_new(term: str, current: Tables) -> None:
+    find = tables.TermFinder(current.terms, is_english=not current.languages, exact=current.exact)
+    if (place := find(term)) is not None:
+        raise InputError(f"The table has '{current.terms[place].term}' already. Edit that row.")
 
 
 def _check_words(text: str) -> str:

@@ -64,3 +64,12 @@ def test_an_exact_row_above_a_compiled_one_stays_the_curators(tmp_path: Path) ->
     paths[0].write_text("term,weight,exact\nWindows,0.5,yes\nwindow,0.5,\ndoor,0.5,\n")
     write_tables(Tables((Term("window", 0.7), Term("door", 0.5))), *paths, pytest.fail)
     assert weights_in(paths[0]) == {"Windows": 0.5, "window": 0.7, "door": 0.5}
+
+
+def test_a_term_added_beside_an_exact_one_gets_its_own_row(tmp_path: Path) -> None:
+    (tmp_path / "ontocrawl.toml").write_text('[domains.d]\nweights = "w.csv"\n')
+    path = tmp_path / "w.csv"
+    path.write_text("term,weight,exact\nWindows,0.9,yes\nApple,0.8,yes\n")
+    add_rows(path, None, [Term("window", 0.2), Term("Apple", 0.7)], [])
+    save_edit(tmp_path, "d", Edit(weights={"apples": 0.1}), digest(tmp_path, read_settings(tmp_path), ["d"]))
+    assert path.read_text().split()[1:] == ["Windows,0.9,yes", "Apple,0.7,yes", "window,0.2,", "apples,0.1,"]
