@@ -27,6 +27,7 @@ _GENERAL = re.compile(
 )
 _SMALL_IMPORTS = 200  # concepts
 _WRAPPER = 10  # a file with fewer concepts than this only gathers its imports
+_MOST_OTHERS = 2_000  # concepts
 
 
 class Selection(NamedTuple):
@@ -35,6 +36,7 @@ class Selection(NamedTuple):
     tops: frozenset[str]  # the IRIs that head the chosen subtrees
     between: Sequence[Entry] = ()  # left out for being obsolete or nameless, but above some that are not
     languages: Sequence[str] = ()  # of the names
+    others: Sequence[Concept] = ()  # a sample of those outside the subtrees, with only their names and definitions
 
     def outline(self) -> list[Entry]:
         entries = [
@@ -71,7 +73,17 @@ def select(reader: Reader, own: Graph, subtree: Sequence[str]) -> Selection:
             f"{reader.path}: this file has no named class, individual or SKOS concept. Check that it is whole."
         )
     between = _between(reader, concepts, unwanted)
-    return Selection(concepts, dropped, frozenset(map(str, tops)), between, reader.namer.languages)
+    others = _sample(reader, list(unwanted)) if tops else []
+    return Selection(concepts, dropped, frozenset(map(str, tops)), between, reader.namer.languages, others)
+
+
+def _sample(reader: Reader, nodes: Sequence[Node]) -> list[Concept]:
+    found = []
+    for node in nodes[:: len(nodes) // _MOST_OTHERS + 1]:
+        if not reader.is_obsolete(node) and (names := reader.namer.names(node)):
+            definition = next(iter(reader.namer.texts(node, reader.properties.definitions)), "")
+            found.append(Concept(node, names[0], tuple(names[1:]), frozenset(), None, definition))
+    return found
 
 
 def _between(reader: Reader, concepts: Sequence[Concept], unwanted: Collection[Node]) -> list[Entry]:

@@ -48,7 +48,8 @@ def tabulate(selection: Selection, path: Path) -> tuple[Tables, list[Dropped]]:
     if not concepts:
         raise InputError(f"{path}: no label in this ontology can serve as a term. Give its concepts short labels.")
     languages = codes_of(selection.languages)
-    rows = _Rows(Weigher(concepts, languages), _scale(concepts), selection.tops, dropped, not languages)
+    weigher = Weigher(concepts, languages, selection.others)
+    rows = _Rows(weigher, _scale(concepts), selection.tops, dropped, not languages)
     rows.add_synonyms(rows.add_concepts(concepts))
     # An ontology that states weights was made for crawling, and its author has chosen its terms.
     if rows.weigher.has_vocabulary and all(concept.stated_weight is None for concept in concepts):
@@ -165,8 +166,8 @@ class _Rows:
                 else:
                     weighed = weigher.of_part(part, concept)
                 yield self._term(part, weighed, f"{PART} {concept.name}: ")
-        for word in weigher.vocabulary.key_words():
-            if (weighed := weigher.of_key_word(word))[0] >= _LIGHTEST_KEY_WORD:
+        for word, weighed in weigher.key_words():
+            if weighed[0] >= _LIGHTEST_KEY_WORD:
                 yield self._term(word, weighed, f"{KEY_WORD}: ")
 
     def _term(self, name: str, weighed: Weighed, origin: str = "") -> Term:

@@ -58,6 +58,7 @@ class Vocabulary:
         self._in_labels: Counter[str] = Counter()
         self._in_definitions: Counter[str] = Counter()
         self._in_prose: set[str] = set()
+        self._definitions = [concept.definition for concept in concepts]
         self._spellings: dict[str, set[str]] = {}
         keys_of = functools.cache(self._keys)  # of a chunk between spaces, most of which recur
 
@@ -82,7 +83,7 @@ class Vocabulary:
         self._by_chance = math.sqrt(max(1.0, len(concepts) / _SMALL_ONTOLOGY))
 
     def _keys(self, chunk: str) -> tuple[str, ...]:
-        words = [] if _ADDRESS.search(chunk) else _WORD.findall(chunk)
+        words = _words(chunk)
         if forms := self._forms:  # "Mannschaftssport" uses two words, as "team sport" does
             words = [
                 each for word in words for each in (word if word.isupper() else forms.of(word), *forms.parts(word))
@@ -128,25 +129,49 @@ class Vocabulary:
     def key_words(self) -> list[str]:
         """Words that recur far more than in ordinary text, such as "quantum" among the phrases of physics."""
         total = self._in_labels.total() + self._in_definitions.total()
-        words = [min(each, key=lambda word: (len(word), word.isupper(), word)) for each in self._spellings.values()]
+        words = map(_plainest, self._spellings.values())
 
         def is_key(word: str) -> bool:
             # The more often a word recurs, the less it need exceed its ordinary frequency to be no accident.
             recurrence, expected = self.recurrence(word), total * self._ordinary.frequency(word, 1)
             return (
-                not is_generic(word)
+                self._can_tell_subject(word)
                 # Editors' notes repeat the ontology's own name, and prefixes such as DOID.
                 and (
                     self._in_labels[self._key(word)] > 0
                     or (not word.isupper() and self._ordinary.zipf(word) >= _KNOWN_WORD)
                 )
-                and self._ordinary.zipf(word) < (_FOREIGN_FUNCTION_WORD if self._forms else FUNCTION_WORD)
                 and self.concepts_with(word) > expected * max(_KEY_LIFT, _KEY_EVIDENCE / recurrence)
-                and not self.is_building_block(word)
-                and not _PARTICIPLE_OR_ADVERB.fullmatch(word)
             )
 
         return sorted(word for word in words if self.recurrence(word) >= _KEY_RECURRENCE and is_key(word))
+
+    def defining_words(self) -> list[str]:
+        """The words that definitions spell out. A word that was cut from a name or a compound is not among them."""
+        chunks = {chunk for text in self._definitions for chunk in text.split()}
+        keys = {self._key(word) for chunk in chunks for word in _words(chunk)}
+        words = (_plainest(each) for key, each in self._spellings.items() if key in keys and self._in_definitions[key])
+        return sorted(
+            word
+            for word in words
+            if not word.isupper() and self._ordinary.zipf(word) >= _KNOWN_WORD and self._can_tell_subject(word)
+        )
+
+    def _can_tell_subject(self, word: str) -> bool:
+        return (
+            not is_generic(word)
+            and self._ordinary.zipf(word) < (_FOREIGN_FUNCTION_WORD if self._forms else FUNCTION_WORD)
+            and not self.is_building_block(word)
+            and not _PARTICIPLE_OR_ADVERB.fullmatch(word)
+        )
+
+
+def _words(chunk: str) -> list[str]:
+    return [] if _ADDRESS.search(chunk) else _WORD.findall(chunk)
+
+
+def _plainest(spellings: set[str]) -> str:
+    return min(spellings, key=lambda word: (len(word), word.isupper(), word))
 
 
 def is_generic(word: str) -> bool:

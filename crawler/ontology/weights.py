@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from crawler.ontology.concepts import Concept
 from crawler.ontology.places import is_place
@@ -24,6 +24,7 @@ _BLOCK_FACTOR = 0.4
 _PART_FACTOR = 0.7
 _HEAVIEST_KEY_WORD = 0.6
 _LABEL_WORD_FACTOR = 0.5
+_DEFINING_WORD_FACTOR = 0.5
 _MANY_CONCEPTS = 400  # beyond this, an ontology's own names say more and more of what its key words would
 _TWO_LETTERS = 4.9  # on the Zipf scale: PM and AF each stand for dozens of things
 _MANY_SENSES = 4.4  # on the Zipf scale
@@ -35,12 +36,17 @@ Weighed = tuple[float, str]  # a weight from 0 to 1, and the reason for it
 
 
 class Weigher:
-    def __init__(self, concepts: Sequence[Concept], languages: Sequence[str] = ()) -> None:
+    def __init__(
+        self, concepts: Sequence[Concept], languages: Sequence[str] = (), others: Sequence[Concept] = ()
+    ) -> None:
+        """`others` are concepts outside the chosen subtrees. They show which words other subjects use too."""
         forms = base_forms_of(languages) if len(concepts) <= _MOST_LOOKED_UP else None
         names = (concept.name for concept in concepts)
         self._ordinary = CommonnessOfForms(forms, languages[0]) if forms else Commonness(names, languages)
         self.has_vocabulary = len(concepts) >= _FEW_CONCEPTS
         self.vocabulary = Vocabulary(concepts if self.has_vocabulary else [], self._ordinary, forms)
+        self._elsewhere = Vocabulary(others, self._ordinary, forms) if others and self.has_vocabulary else None
+        self._is_small_part = len(others) >= len(concepts)  # else a word may be missing from the others by chance
         self._key_word_factor = min(1.0, _MANY_CONCEPTS / len(concepts))
         self._word_zipf = functools.cache(self._ordinary.zipf)
         self._levels = levels(concepts)
@@ -74,7 +80,29 @@ class Weigher:
         weight, reason = self._at_level(name, concept, self.zipf(name), 0.0)
         return (weight if " " in name else max(_LIGHTEST, weight * _PART_FACTOR)), reason
 
-    def of_key_word(self, word: str) -> Weighed:
+    def key_words(self) -> Iterator[tuple[str, Weighed]]:
+        """Words that recur far more than in ordinary text, and then those that recur more than in other subjects."""
+        recurring = self.vocabulary.key_words()
+        for word in recurring:
+            yield word, self._of_key_word(word)
+        if self._elsewhere and self._is_small_part:
+            for word in sorted(set(self.vocabulary.defining_words()).difference(recurring)):
+                inside, outside = self.vocabulary.concepts_with(word), self._elsewhere.concepts_with(word)
+                if inside > max(1, outside) and not is_place(word):
+                    zipf = self.zipf(word)
+                    weight = _DEFINING_WORD_FACTOR * min(_HEAVIEST_KEY_WORD, _rarity(zipf)) * self._key_word_factor
+                    reason = f"{self._how_common(word, zipf)} and used by {inside} concepts and {outside} elsewhere"
+                    yield word, (weight * inside / (inside + outside), reason)
+
+    def _less_if_shared(self, name: str, weighed: Weighed) -> Weighed:
+        """A word that the rest of the ontology uses too says less about the subtree."""
+        if not self._elsewhere or " " in name or not (outside := self._elsewhere.concepts_with(name)):
+            return weighed
+        inside = self.vocabulary.concepts_with(name) + 1
+        weight = max(_LIGHTEST, weighed[0] * math.sqrt(inside / (inside + outside)))
+        return weight, f"{weighed[1]} and also used outside the subtree"
+
+    def _of_key_word(self, word: str) -> Weighed:
         """Well below a concept. A word of definitions tells the subject; one that only builds labels need not."""
         zipf, share = self.zipf(word), self.vocabulary.share_in_definitions(word)
         if is_place(word) and not self._is_about_places:
@@ -108,7 +136,7 @@ class Weigher:
         level, specific_level = self._levels[concept.iri], min(self._deepest, _FULLY_SPECIFIC_LEVEL)
         if level < specific_level:
             weight *= _TOP_LEVEL_FACTOR + (1 - _TOP_LEVEL_FACTOR) * (level - 1) / (specific_level - 1)
-        return weight, f"{reason} and at level {level} of {self._deepest}"
+        return self._less_if_shared(name, (weight, f"{reason} and at level {level} of {self._deepest}"))
 
     def _lightened(self, name: str, zipf: float, factor: float, why: str) -> Weighed:
         return max(_LIGHTEST, _rarity(zipf) * factor), f"{self._how_common(name, zipf)} and {why}"
