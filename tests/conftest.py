@@ -2,6 +2,7 @@ import os
 import uuid
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from crawler.store.server.embedded.server import EmbeddedServer
@@ -34,6 +35,9 @@ def postgres(tmp_path_factory):
     server = EmbeddedServer(tmp_path_factory.mktemp("postgres"))
     try:
         with server.in_use() as url:
+            with psycopg.connect(url, autocommit=True) as connection:  # each test's new schema is hundreds of files
+                connection.execute("ALTER SYSTEM SET fsync = off")
+                connection.execute("SELECT pg_reload_conf()")
             yield url
     finally:
         server.destroy()

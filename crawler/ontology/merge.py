@@ -1,7 +1,7 @@
 """Writes compiled tables into a curator's files. A three-way merge lets the curator's edits and deletions win."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,10 +49,12 @@ class _Rows(NamedTuple):
     pairs: dict[tuple[str, str], Synonym]
 
     @classmethod
-    def of(cls, tables: Tables) -> "_Rows":
+    def of(cls, tables: Tables, compiled: Iterable[Term] = ()) -> "_Rows":
         exact, words_of = set(tables.exact), functools.partial(term_key, is_english=not tables.languages)
-        # The exact "Windows" must not pass for the ontology's "window" just because its row comes first.
-        key = key_within(sorted(tables.terms, key=lambda term: term.term in exact), is_english=not tables.languages)
+        # Of "window" and the exact "Windows", the ontology's row is the one that it spells so, or else the inexact.
+        spelt = {term.term for term in compiled} if exact else set()
+        in_order = sorted(tables.terms, key=lambda term: (term.term not in spelt, term.term in exact))
+        key = key_within(in_order, is_english=not tables.languages)
         keys = {term.term: key(term.term) for term in tables.terms}
         pairs = {(keys.get(row.term) or words_of(row.term), words_of(row.synonym)): row for row in tables.synonyms}
         return cls({keys[term.term]: term for term in tables.terms}, pairs)
@@ -107,7 +109,7 @@ def write_tables(compiled: Tables, weights: Path, syntable: Path, warn: Warn) ->
     as_csv = weights_csv(compiled.terms), synonyms_csv(compiled.synonyms)
     on_disk, base_on_disk = _contents(paths), _contents(bases)
     on_file = compiled if on_disk == as_csv else read_tables(*paths, warn, languages)
-    current = new if on_file is compiled else _Rows.of(on_file)
+    current = new if on_file is compiled else _Rows.of(on_file, compiled.terms)
     if base_on_disk in (as_csv, on_disk):
         base = new if base_on_disk == as_csv else current
     else:

@@ -110,7 +110,8 @@ def run_scripts(revision: str) -> None:
     before = {row[0] for row in driver.execute(_RELATIONS)}
     for script in scripts:
         driver.execute(script)
-    own |= {row[0] for row in driver.execute(_RELATIONS)} - before
+    after = {row[0] for row in driver.execute(_RELATIONS)}
+    own = (own | after - before) - (before - after)
     driver.execute(
         sql.SQL("CREATE OR REPLACE VIEW _own_relation (name) AS SELECT unnest({}::text[])").format(sorted(own))
     )

@@ -20,6 +20,8 @@ from tests.support.projects import ProjectFixture, is_gone, wait_until, workers_
 from tests.support.reference import Reference, publish, random_web, stored
 from tests.support.servers import page
 
+pytestmark = pytest.mark.slow
+
 SITE = "http://site.example.com"
 
 
@@ -47,7 +49,6 @@ def postmaster(project):
     return psutil.Process(int((EmbeddedServer(project.path).data_folder / "postmaster.pid").read_text().split()[0]))
 
 
-@pytest.mark.slow
 def test_twenty_kills_end_in_the_repository_of_an_unbroken_crawl(project, web):
     expected, chance = prepare(project, web, size=600), random.Random(3)
     project.set(workers=1)
@@ -117,7 +118,6 @@ def test_a_worker_that_was_given_up_cannot_commit(project, web):
 
 
 @pytest.mark.parametrize("victim", ["postmaster", "everything"])
-@pytest.mark.slow
 def test_a_crawl_outlives_its_database_server(new_project, web, victim):
     project = new_project(embedded=True)
     expected = prepare(project, web)
@@ -148,7 +148,6 @@ def test_a_crawl_outlives_dropped_connections(project, web, postgres):
     assert stored(project) == expected
 
 
-@pytest.mark.slow
 def test_a_full_disk_stops_the_crawl_with_its_cause_and_loses_nothing(web):
     with small_disk() as place, contextlib.closing(ProjectFixture(place / "project", {}, web.url)) as project:
         expected = prepare(project, web, latency=0)
@@ -200,7 +199,6 @@ if "crawler.engine.worker.main" in sys.orig_argv:
 
 
 @pytest.mark.parametrize(("word", "verb"), [("crash", "crashed"), ("hang", "hung")])
-@pytest.mark.slow
 def test_a_page_that_kills_the_parser_is_set_aside(project, web, tmp_path, monkeypatch, word, verb):
     (tmp_path / "sitecustomize.py").write_text(BAD_PARSER)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)

@@ -16,6 +16,8 @@ from crawler.store.server.embedded.server import EmbeddedServer
 from tests.support.projects import is_gone, ontocrawl, wait_until
 from tests.support.servers import page
 
+pytestmark = pytest.mark.slow
+
 SITE = "http://site.example.com"
 
 
@@ -139,7 +141,6 @@ def major_of(project):
     return int(project.column("SHOW server_version_num")[0]) // 10_000
 
 
-@pytest.mark.slow
 def test_the_data_moves_to_a_newer_major_version_even_after_a_kill(majors, crawled, web, monkeypatch):
     old, new = majors
     own = "CREATE TABLE notes AS SELECT url, 'good' AS note FROM pages; CREATE VIEW mine AS SELECT * FROM notes"
@@ -174,7 +175,6 @@ def test_the_data_moves_to_a_newer_major_version_even_after_a_kill(majors, crawl
     assert web.requested() == [f"{SITE}/", f"{SITE}/more"]
 
 
-@pytest.mark.slow
 def test_a_failed_upgrade_names_the_cause_and_changes_nothing(majors, crawled):
     crawled.api.sql("CREATE TABLE unportable (function regproc)", write=True)
     with pytest.raises(DatabaseError, match=r"unportable.*Nothing was changed"):

@@ -27,6 +27,8 @@ from tests.support.projects import is_gone, wait_until, workers_of
 from tests.support.reference import stored
 from tests.support.servers import HANG_UP, page, reply
 
+pytestmark = pytest.mark.slow
+
 
 @contextlib.contextmanager
 def control_of(project):
@@ -47,7 +49,6 @@ def start_watching(project):
     return crawl
 
 
-@pytest.mark.slow
 def test_workers_join_die_lose_their_connection_and_leave(project, web, postgres, tmp_path, monkeypatch):
     expected = prepare(project, web, latency=0.2)
     with_login = web.url.replace("://", "://curator:s3cret@")
@@ -84,7 +85,6 @@ def test_workers_join_die_lose_their_connection_and_leave(project, web, postgres
     assert "s3cret" not in errors + str(project.rows("SELECT settings FROM runs"))
 
 
-@pytest.mark.slow
 def test_a_machine_that_loses_the_web_leaves_and_fails_no_url(project, web):
     dead, urls = "http://dead.example.com/", [f"{SITE}/{number}" for number in range(5)]
     pages = {f"{SITE}/robots.txt": reply(status=404), **dict.fromkeys(urls, page("wicket"))}
@@ -239,7 +239,6 @@ def test_dask_would_log_no_secret():
     assert "s3cret" not in repr(AgentConfig("token", "postgresql://a:s3cret@db/", "schema", "http://a:s3cret@proxy", 1))
 
 
-@pytest.mark.slow
 def test_a_page_that_hangs_a_guests_parser_past_its_lease_is_still_blamed(project, web, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(BAD_PARSER)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
@@ -252,7 +251,6 @@ def test_a_page_that_hangs_a_guests_parser_past_its_lease_is_still_blamed(projec
     assert project.urls()[f"{SITE}/poison"] == "failed: set aside: it crashed the parser"
 
 
-@pytest.mark.slow
 def test_a_frozen_worker_is_replaced(project, web):
     expected = prepare(project, web, size=40)
     crawl = project.set(workers=1).start("crawl")
@@ -262,7 +260,6 @@ def test_a_frozen_worker_is_replaced(project, web):
     assert stored(project) == expected
 
 
-@pytest.mark.slow
 def test_a_worker_that_gets_no_answer_drops_its_request_and_carries_on_later(project, web, postgres):
     closed = []
 

@@ -12,6 +12,8 @@ from crawler.web.fetch.responses import Response
 from tests.support.projects import is_gone, wait_until
 from tests.support.servers import Web, in_turn, page, redirect, reply
 
+pytestmark = pytest.mark.slow
+
 SITE = "http://site.example.com"
 
 
@@ -96,7 +98,6 @@ def test_the_browsers_requests_pass_every_check(project, web):
     assert project.column("SELECT text FROM pages ORDER BY url") == ["link\nwicket id=7", "wicket None"]
 
 
-@pytest.mark.slow
 def test_a_script_that_moves_is_a_link_and_one_that_spins_costs_only_its_page(project, web):
     web.pages |= {
         f"{SITE}/": app("location.href = '/there'"),
@@ -108,7 +109,6 @@ def test_a_script_that_moves_is_a_link_and_one_that_spins_costs_only_its_page(pr
     assert project.urls()[f"{SITE}/spin"] == "fetched: not rendered: its scripts were still busy after 10 s"
 
 
-@pytest.mark.slow
 def test_a_stored_shell_is_rendered_by_a_refresh_and_a_failed_request_is_tried_again(project, web):
     def shell(request):
         code = "<script>fetch('/data').then(answer => answer.text()).then(text => document.body.append(text))</script>"
@@ -133,7 +133,6 @@ def test_requests_past_the_limit_leave_a_remark(monkeypatch):
     assert "the rest were refused" in asyncio.run(render()).remark
 
 
-@pytest.mark.slow
 def test_no_browser_outlives_a_killed_crawl(project, web):
     web.pages |= {f"{SITE}/": app("fetch('/slow')"), f"{SITE}/slow": lambda _: web.closing.wait(100) and None}
     crawl = project.set(seeds=[SITE], render={"empty_pages": True}).start("crawl")
@@ -150,7 +149,6 @@ def test_a_missing_browser_is_named_before_the_crawl(project):
         project.crawl(SITE, render={"empty_pages": True, "browser": "no-such-browser"})
 
 
-@pytest.mark.slow
 def test_the_summarys_advice_fills_the_empty_pages_and_is_then_dropped(project, web):
     web.pages |= {f"{SITE}/{name}": reply(f"<div id=root></div><script src=/{name}.js></script>") for name in "ab"}
     web.pages |= {f"{SITE}/a.js": script("root.append('wicket')"), f"{SITE}/b.js": script("")}

@@ -12,6 +12,8 @@ from crawler.inputs.files import write_whole
 from tests.support.projects import wait_until
 from tests.support.servers import page
 
+pytestmark = pytest.mark.slow
+
 SITE = "http://site.example.com/"
 
 

@@ -12,6 +12,8 @@ from tests.support.projects import is_gone, wait_until
 from tests.support.servers import page, reply
 from tests.support.workbench import SITE, Client, serving, small_project, words
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def held(tmp_path, postgres):

@@ -51,7 +51,7 @@ OUTAGES = {
 }
 
 
-@pytest.mark.parametrize("kind", OUTAGES)
+@pytest.mark.parametrize("kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind != "404")) for kind in OUTAGES])
 def test_when_a_whole_site_goes_wrong_its_pages_stay_and_are_still_due(project, web, kind):
     publish(web)
     project.crawl(SITE)
