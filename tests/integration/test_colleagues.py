@@ -16,6 +16,8 @@ from tests.acceptance.test_upgrades import (
 from tests.support.servers import page
 from tests.support.workbench import Client, serving
 
+pytestmark = pytest.mark.slow
+
 SITE = "http://site.example.com"
 HOME, ONE, TWO = f"{SITE}/", f"{SITE}/1", f"{SITE}/2"
 OTHER = "http://other.example.com/"
@@ -266,7 +268,6 @@ def test_a_backup_takes_both_colleagues_labels_to_another_schema(ann, tmp_path):
     assert ann.repository() == {HOME, TWO}
 
 
-@pytest.mark.slow
 @first_release
 def test_copies_of_a_released_project_are_colleagues(release, ann, new_project):  # noqa: F811
     release.run(ann.path, "crawl")

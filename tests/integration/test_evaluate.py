@@ -28,6 +28,8 @@ from crawler.store.server.database import Database
 from tests.support.projects import ProjectFixture, wait_until
 from tests.support.servers import Web, page, redirect, reply
 
+pytestmark = pytest.mark.slow
+
 SITE = "http://a.example.org/"
 FOND_OF_TEA = WordModel(-3.0, {"tea": (1.0, 9.0)})
 SCRATCH = "SELECT nspname FROM pg_namespace WHERE nspname LIKE '%scratch%'"
@@ -300,7 +302,7 @@ def test_a_host_that_asks_for_a_backoff_gets_it_in_the_next_run_and_crawl_too(pr
     assert len(web.log) == 2
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, pytest.param(signal.SIGKILL, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_the_scratch_schema_goes_after_ctrl_c_and_is_swept_up_after_a_kill(project, web, number):
     counter = itertools.count()
     web.fallback = lambda _: page("wicket", f"/{next(counter)}")

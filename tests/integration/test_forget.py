@@ -11,6 +11,8 @@ from crawler.store.server.embedded.server import EmbeddedServer
 from tests.support.servers import page, redirect, reply
 from tests.support.workbench import Client, serving
 
+pytestmark = pytest.mark.slow
+
 SITE, WWW = "http://site.example.com", "http://www.site.example.com"
 KEPT = {"keep_versions": True}
 

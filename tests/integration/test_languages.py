@@ -5,6 +5,8 @@ import pytest
 from crawler.core.errors import TablesChangedError
 from tests.support.servers import page
 
+pytestmark = pytest.mark.slow
+
 SITE = "http://site.example.com"
 ONTOLOGY = """@prefix : <urn:x:> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
 :a a skos:Concept ; skos:prefLabel "Impfung"@de . :b a skos:Concept ; skos:prefLabel "erneuerbare Energie"@de .

@@ -10,6 +10,8 @@ from crawler.engine.supervisor import run
 from tests.support.projects import wait_until
 from tests.support.servers import HANG_UP, page, redirect, reply
 
+pytestmark = pytest.mark.slow
+
 HOSTS = [f"http://host{number}.example.com" for number in range(8)]
 FAULTS = {
     "502": reply(status=502),
@@ -31,7 +33,6 @@ def serve(web, is_down, fault):
     web.fallback = answer
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
 def test_a_crawl_that_loses_the_web_ends_waiting_and_the_next_finishes(project, web, monkeypatch, fault):
     monkeypatch.setattr(run, "_LONGEST_OFFLINE_SECONDS", 6)
