@@ -69,6 +69,18 @@ def articles(*titles, **more):
     return {"batchcomplete": True, "query": {"pages": pages[::-1]}} | more
 
 
+def external_links(asked, links):
+    """Two at a time: those that start with the query, under its scheme. `links` has each title's URL."""
+    start, place = f"//{asked['euquery']}", int(asked.get("eucontinue", 0))
+    found = [
+        {"ns": 0, "title": title, "url": url}
+        for title, url in links.items()
+        if url.removeprefix(f"{asked['euprotocol']}:").startswith(start)
+    ]
+    more = {"continue": {"eucontinue": place + 2, "continue": "-||"}} if found[place + 2 :] else {}
+    return {"query": {"exturlusage": found[place : place + 2]}} | more
+
+
 def publish(web, **texts):
     """A page at http://NAME.org/ for each. Returns their URLs."""
     web.pages |= {f"http://{name}.org/": page(f"{name} {text}") for name, text in texts.items()}
@@ -119,7 +131,7 @@ def test_queries_pair_the_leading_term_with_the_next_heaviest():
     [
         (reply("Forbidden", 403), "Add json to search: formats"),
         (as_json({"error": "No query"}, 400), "refuses the query: No query"),
-        (reply(status=429), "HTTP 429"),
+        (reply("Too Many Requests", 429), r"limiter (?!.*delay).*HTTP 429.* pass list: pass_ip .* limiter\.toml"),
         (reply(status=429, headers={"Retry-After": "900"}), "left alone for 900 seconds"),
         (page("a home page"), "not SearXNG's JSON"),
         (reply("[" * 5_000), "not SearXNG's JSON"),
@@ -173,8 +185,8 @@ def test_mediawiki_search_continues_and_outlasts_another_source(project, web, ca
 
 def test_mediawiki_backlinks_to_its_own_pages_and_to_others(project, web):
     def generate(asked):
-        if asked["generator"] == "exturlusage":
-            return articles("Cites") if (asked["geuprotocol"], asked["geuquery"]) == ("http", "a.org/x") else {}
+        if asked.get("list") == "exturlusage":
+            return external_links(asked, {"Cites": "http://a.org/x"})
         data = articles("Wicket", "Alias", "Dull") if asked["gbltitle"] == "Café cricket (sport)" else {}
         data["query"]["pages"][1]["redirect"] = True
         return data
@@ -186,6 +198,28 @@ def test_mediawiki_backlinks_to_its_own_pages_and_to_others(project, web):
         f"{WIKI}wiki/{t}" for t in ("Wicket", "Cites", "Dull")
     ]
     assert column(project.api.discover("cricket", max_pages=1, **options)) == [WIKI + "wiki/Wicket"]
+
+
+@pytest.mark.parametrize("url", ["http://a.org/story-1", "https://www.a.org/story-1/", "a.org/story-1/index.html"])
+def test_mediawiki_backlinks_are_to_that_page_in_any_spelling(project, web, caplog, url):
+    others = [f"http://a.org/story-1{ending}" for ending in ("2", "/photos", "?page=2", ".pdf")]
+    links = {f"Other {number}": other for number, other in enumerate(others)} | {
+        "Plain": "http://a.org/story-1",
+        "Secure": "https://a.org/story-1",
+        "Either": "//a.org/story-1",
+        "Folder": "https://www.a.org/story-1/",
+        "Café (part)?": "http://a.org/story-1#part",
+    }
+    mediawiki(web, lambda asked: external_links(asked, links))
+    names = [*list(links)[:-1], "Caf%C3%A9_(part)%3F"]
+    web.pages |= {f"{WIKI}wiki/{name.replace(' ', '_')}": page(name) for name in names}
+    found = column(project.api.discover("cricket", mediawiki=WIKI, backward=url))
+    assert found == [f"{WIKI}wiki/{name}" for name in sorted(names[4:])]
+    assert not caplog.text
+
+    links = {str(number): f"http://a.org/story-1{number}" for number in range(11)}
+    assert project.api.discover("cricket", mediawiki=WIKI, backward=url) == []
+    assert "backlinks may be missing" in caplog.text
 
 
 def test_mediawiki_errors_and_empty_answers(project, web):

@@ -3,14 +3,17 @@
 import functools
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
-from crawler.core import urls
+from crawler.core import spellings, urls
+from crawler.core.messages import warn
 from crawler.web.services.json_api import JsonClient, SearchHit, ServiceError, found, objects, status_problem
 
 _MAX_BATCHES = 5
 _SEARCH_BATCH = 50
 _LINK_BATCH = 250  # the most that backlinks allows when it looks through redirects
+_EXTERNAL_BATCH = 500
+_UNESCAPED = ";@$!*(),/~:"  # in the URL of an article
 _QUERY = {"action": "query", "format": "json", "formatversion": 2}
 
 
@@ -34,22 +37,47 @@ class MediaWiki:
             links = {"gbltitle": title, "gblnamespace": 0, "gblredirect": 1, "gbllimit": _LINK_BATCH}
             yield from self._pages({"generator": "backlinks"} | links)
         else:
-            protocol, _, rest = url.partition("://")
-            links = {"geuquery": rest, "geuprotocol": protocol, "geunamespace": 0, "geulimit": _LINK_BATCH}
-            yield from self._pages({"generator": "exturlusage"} | links)
+            yield from filter(None, map(self._article, dict.fromkeys(self._citing(url))))
 
-    def _pages(self, generator: dict[str, Any]) -> Iterator[SearchHit]:
+    def _citing(self, url: str) -> Iterator[str]:
+        """The titles of the articles that link to an outside URL, in any of its spellings.
+
+        The wiki matches by prefix, so each link that it lists is checked. Older wikis search one scheme at a time.
+        """
+        wanted, is_whole = spellings.address(url), True
+        for protocol in ("https", "http"):
+            for prefix in _prefixes(url):
+                asked = {"list": "exturlusage", "euquery": prefix, "euprotocol": protocol, "euprop": "title|url"}
+                for data in self._batches(asked | {"eunamespace": 0, "eulimit": _EXTERNAL_BATCH}):
+                    for link in objects(_section(data, "query").get("exturlusage")):
+                        target = urls.normalise(str(link.get("url")), f"{protocol}://link.invalid/")  # it may be //host
+                        if target and spellings.address(target) == wanted and isinstance(link.get("title"), str):
+                            yield link["title"]
+                is_whole &= not _section(data, "continue")
+        if not is_whole:
+            warn(f"The wiki has too many links that start like {url} to read them all, so backlinks may be missing.")
+
+    def _article(self, title: str) -> SearchHit | None:
+        endpoint, general = self._site
+        name = quote(title.replace(" ", "_"), _UNESCAPED, errors="replace")
+        path = str(general.get("articlepath", "/wiki/$1")).replace("$1", name)
+        return found(urls.normalise(f"{general.get('server', '')}{path}", endpoint), title)
+
+    def _batches(self, parameters: dict[str, Any]) -> Iterator[dict[str, Any]]:
         position: dict[str, Any] = {}
         for _ in range(_MAX_BATCHES):
-            data = self._query(generator | {"prop": "info", "inprop": "url"} | position)
+            yield (data := self._query(parameters | position))
+            if not (position := _section(data, "continue")):
+                return
+
+    def _pages(self, generator: dict[str, Any]) -> Iterator[SearchHit]:
+        for data in self._batches(generator | {"prop": "info", "inprop": "url"}):
             pages = objects(_section(data, "query").get("pages"))  # with no results there is no "query" at all
             for page in sorted(pages, key=lambda page: index if isinstance(index := page.get("index"), int) else 0):
                 # A flag is true in the second format, and an empty string in the first.
                 is_article = page.get("redirect", False) is False and page.get("missing", False) is False
                 if is_article and (article := found(page.get("fullurl"), page.get("title"))):
                     yield article
-            if not (position := _section(data, "continue")):
-                return
 
     def _title(self, url: str) -> str | None:
         """None if the URL is not one of the wiki's pages."""
@@ -85,6 +113,15 @@ class MediaWiki:
 
     def _query(self, parameters: dict[str, Any]) -> dict[str, Any]:
         return _checked(*self._client.get(self._site[0], parameters | _QUERY))
+
+
+def _prefixes(url: str) -> list[str]:
+    """What the URL's spellings start with, after the scheme."""
+    host, (_, _, authority, rest) = urls.host_of(url), url.split("/", 3)
+    path = rest if "?" in rest else "/".join(rest.split("/")[: len(spellings.address(url).segments) - 1])
+    site = spellings.site_of(host)
+    hosts = [site] if urls.address_of(host) else [site, f"www.{site}"]
+    return [f"{each}{authority.removeprefix(host)}/{path.partition('*')[0]}" for each in hosts]  # * is a wildcard
 
 
 def _checked(status: int, data: dict[str, Any]) -> dict[str, Any]:

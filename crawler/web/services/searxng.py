@@ -5,6 +5,12 @@ from collections.abc import Iterator
 from crawler.web.services.json_api import JsonClient, SearchHit, ServiceError, found, objects, status_problem
 
 _MAX_PAGES = 5
+# The limiter refuses a request whose headers are not a browser's, however slowly it comes. We do not pose as one.
+_LIMITER = (
+    "its limiter refuses programs (HTTP 429), at any pace. If the instance is yours, add this machine's address to the "
+    "pass list: pass_ip under [botdetection.ip_lists] in its limiter.toml. Or else set server: limiter and "
+    "public_instance to false in its settings.yml. If it is not yours, ask its owner, or run your own."
+)
 
 
 class Searxng:
@@ -22,6 +28,8 @@ class Searxng:
                     "it refuses JSON (HTTP 403). Add json to search: formats in its settings.yml, or use another "
                     "instance."
                 )
+            if status == 429:
+                raise ServiceError(_LIMITER)
             if status == 400 and data.get("error"):
                 raise ServiceError(f"it refuses the query: {data['error']!s:.200}. Give another with --query.")
             if status != 200:
