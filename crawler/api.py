@@ -130,6 +130,7 @@ class Project:
         self,
         *,
         max_pages: int | None = None,
+        max_new_pages: int | None = None,
         max_time: float | None = None,
         workers: int | None = None,
         scheduler: str | None = None,
@@ -148,6 +149,7 @@ class Project:
         return crawl(
             self._workspace,
             max_pages=max_pages,
+            max_new_pages=max_new_pages,
             max_time=max_time,
             workers=workers,
             scheduler=scheduler,

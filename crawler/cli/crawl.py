@@ -30,6 +30,9 @@ _NEXT_STEPS = {
 @app.command(epilog="Example: ontocrawl crawl --max-pages 200")
 def crawl(
     max_pages: Annotated[int | None, typer.Option(min=1, metavar="N", help="URLs to try, over all runs.")] = None,
+    max_new_pages: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="New URLs to try in this run, even beyond max_pages.")
+    ] = None,
     max_time: Annotated[float | None, typer.Option(min=0, metavar="SECONDS", help="Seconds for this run.")] = None,
     workers: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Worker processes; 0 to wait for others.")
@@ -53,6 +56,7 @@ def crawl(
         summary = crawl(
             workspace_of(project),
             max_pages=max_pages,
+            max_new_pages=max_new_pages,
             max_time=max_time,
             workers=workers,
             scheduler=scheduler,
@@ -112,6 +116,9 @@ def forget(
 def show_summary(summary: Summary, *, was_refresh: bool = False) -> None:
     reason = f" ({summary.reason})" if summary.reason else ""
     advice = _NEXT_STEPS.get(summary.reason or "") or _NEXT_STEPS.get(summary.ending, "")
+    if summary.reason == "max_new_pages":
+        advice = f"This run's budget of {count(summary.max_new_pages or 0, 'new URL')} is spent."
+        advice += " The next refresh has its own; [refresh] max_new_pages sets it." if was_refresh else ""
     say(f"Crawl {summary.ending}{reason}: {count(summary.pages, 'page')} in {summary.seconds:.1f} s. {advice}".rstrip())
     if summary.revisited:
         say(f"Revisited {count(summary.revisited, 'URL')}, of which {summary.changed:,} had changed or gone.")

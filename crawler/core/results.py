@@ -110,6 +110,7 @@ class Summary:
     seconds: float
     status: Status
     warnings: list[str]
+    max_new_pages: int | None = None  # the run's own budget; None if max_pages was its limit
 
 
 @dataclass(frozen=True)

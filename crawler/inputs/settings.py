@@ -18,6 +18,7 @@ from crawler.text.languages import tags_in
 from crawler.text.printable import is_printable
 
 FILE_NAME = "ontocrawl.toml"
+MOST_PAGES = 10**15
 MOST_WORKERS = 64  # on one machine
 
 
@@ -107,7 +108,7 @@ class CrawlSettings(_Section):
     tolerance: int = Field(2, ge=0, le=10**9)
     adaptive_tunnelling: bool = False
     max_depth: int = Field(10, ge=0, le=10**9)
-    max_pages: int = Field(10_000, ge=1, le=10**15)
+    max_pages: int = Field(10_000, ge=1, le=MOST_PAGES)
     max_time: float = Field(0, ge=0)
     workers: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=0, le=MOST_WORKERS)
     strategy: str = "adaptive"
@@ -154,6 +155,7 @@ class RefreshSettings(_Section):
     min_interval: float = Field(3_600, ge=0, le=10**9)
     max_interval: float = Field(30 * 86_400, ge=0, le=10**9)
     max_outage: float = Field(30 * 86_400, ge=0, le=10**9)
+    max_new_pages: int | None = Field(None, ge=0, le=MOST_PAGES)  # None: it follows max_pages
     keep_versions: bool | None = None  # None: of repository pages
 
 

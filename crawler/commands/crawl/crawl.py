@@ -5,14 +5,16 @@ import time
 from collections.abc import Callable
 
 from crawler.commands.workspace import Workspace, for_fetching
+from crawler.core.errors import InputError
 from crawler.core.messages import warn
 from crawler.core.results import Progress, Summary
 from crawler.engine.apply_plan import apply_plan
+from crawler.engine.budget import plan_budget
 from crawler.engine.classifier_blend import warn_of_untrained
 from crawler.engine.plan import read_plan
 from crawler.engine.remote.dask_cluster import open_cluster
 from crawler.engine.supervisor.run import supervise
-from crawler.inputs.settings import read_settings
+from crawler.inputs.settings import MOST_PAGES, read_settings
 from crawler.store.frontier.control import take_control
 from crawler.store.repository import reports
 from crawler.store.server.database import Database
@@ -23,6 +25,7 @@ def crawl(
     workspace: Workspace,
     *,
     max_pages: int | None = None,
+    max_new_pages: int | None = None,
     max_time: float | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -33,6 +36,8 @@ def crawl(
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Summary:
     started = time.monotonic()
+    if max_new_pages is not None and not (type(max_new_pages) is int and 0 <= max_new_pages <= MOST_PAGES):
+        raise InputError(f"max_new_pages must be a whole number from 0 to {MOST_PAGES:,}, not {max_new_pages!r}.")
     flags = {"max_pages": max_pages, "max_time": max_time, "workers": workers}
     overrides = {key: value for key, value in flags.items() if value is not None}
     settings = for_fetching(read_settings(workspace.path, overrides))
@@ -44,11 +49,15 @@ def crawl(
         take_control(database) as control,
     ):
         with control.change():
+            budget = plan_budget(
+                control, settings, max_pages=max_pages, max_new_pages=max_new_pages, is_refresh=refresh or refresh_all
+            )
             apply_plan(control, plan, rescore=rescore, retry_failed=retry_failed)
             control.retry_what_we_failed()
             if refresh or refresh_all:
                 control.queue_revisits(everything=refresh_all)
         warn_of_untrained(control.connection, settings, warn)
-        result = supervise(control, plan.settings, on_progress, cluster=cluster, may_only_watch=True)
+        result = supervise(control, plan.settings, on_progress, budget=budget, cluster=cluster, may_only_watch=True)
         status = reports.status(control.connection, database.place)
-        return Summary(*result, time.monotonic() - started, status, reports.seed_problems(control.connection))
+        problems = reports.seed_problems(control.connection)
+        return Summary(*result, time.monotonic() - started, status, problems, budget.max_new_pages)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from crawler.core.errors import CrawlError, DatabaseError, OntocrawlError
 from crawler.core.messages import count
 from crawler.core.results import Ending, Progress
+from crawler.engine.budget import Budget
 from crawler.engine.classifier_blend import classifier_weights
 from crawler.engine.remote.dask_cluster import DaskCluster
 from crawler.engine.supervisor.outages import OutageDetector
@@ -51,11 +52,13 @@ def supervise(
     settings: Settings,
     on_progress: Callable[[Progress], None] | None,
     *,
+    budget: Budget | None = None,
     cluster: DaskCluster | None = None,
     may_only_watch: bool = False,
 ) -> RunResult:
     """With a `cluster` it starts no worker of its own. Nor with `workers = 0`, if it `may_only_watch`."""
     own_workers = 0 if cluster else max(settings.crawl.workers, 0 if may_only_watch else 1)
+    budget = budget or Budget(settings.crawl.max_pages)
     recorded = settings.model_dump(include={"crawl", "fetch", "render", "refresh"})
     recorded["fetch"]["proxy"] = without_login(settings.fetch.proxy)
     recorded["crawl"] = scrub_section(recorded["crawl"])
@@ -63,10 +66,11 @@ def supervise(
     recorded["proxy_has_login"] = recorded["fetch"]["proxy"] != settings.fetch.proxy
     recorded["version"] = version("ontocrawl")
     with caught_signals() as signals:
-        run = control.begin_run(recorded)
+        control.limit_tried(budget.most_tried - budget.reserved)
+        run = control.begin_run(recorded, budget.grant)
         try:
             meter = _Meter(control, run, on_progress)
-            return _Run(control, run, settings, meter, signals, own_workers, cluster).run()
+            return _Run(control, run, settings, budget, meter, signals, own_workers, cluster).run()
         except BaseException as error:
             with contextlib.suppress(Exception):  # the database may be what failed
                 control.end_run(run, "interrupted", str(error) if isinstance(error, OntocrawlError) else "failed")
@@ -81,12 +85,14 @@ class _Run:
         control: Control,
         run: int,
         settings: Settings,
+        budget: Budget,
         meter: "_Meter",
         signals: list[int],
         own_workers: int,
         cluster: DaskCluster | None,
     ) -> None:
         self._control, self._run, self._settings, self._meter, self._signals = control, run, settings, meter, signals
+        self._budget, self._has_reserve = budget, budget.reserved > 0
         self._grace = stop_grace(settings.fetch, settings.render)
         self._pool = WorkerPool(control, run, settings.fetch.proxy, own_workers, self._grace)
         self._only_watches = not own_workers
@@ -144,12 +150,17 @@ class _Run:
     def _verdict(self) -> _Verdict | None:
         if self._signals:
             return "interrupted", None
-        verdict = _natural_ending(self._control)
+        verdict = _natural_ending(self._control, self._budget)
+        seconds, max_time = time.monotonic() - self._started, self._settings.crawl.max_time
+        if self._has_reserve and (verdict or 0 < max_time < 2 * seconds):  # revisits may not take all the time either
+            self._control.limit_tried(self._budget.most_tried)
+            self._has_reserve = False
+            return None
         if verdict and not (self._outages.judge() or self._control.find_more_work()):
             return verdict
         if verdict := self._offline_ending():
             return verdict
-        return ("partial", "max_time") if 0 < self._settings.crawl.max_time < time.monotonic() - self._started else None
+        return ("partial", "max_time") if 0 < max_time < seconds else None
 
     def _offline_ending(self) -> _Verdict | None:
         seconds, cause = self._control.offline()
@@ -163,7 +174,7 @@ class _Run:
     def _finish(self, verdict: _Verdict) -> RunResult:
         self._control.tidy_up()
         # The workers' last commits, or paths that a refresh has cut, may have left nothing to do after all.
-        final = _natural_ending(self._control)
+        final = _natural_ending(self._control, self._budget)
         if verdict[0] != "interrupted" and final in [("complete", None), ("partial", "trap guard")]:
             verdict = final or verdict
         if verdict[0] == "complete":
@@ -196,14 +207,14 @@ class _Run:
             time.sleep(0.25)
 
 
-def _natural_ending(control: Control) -> _Verdict | None:
+def _natural_ending(control: Control, budget: Budget) -> _Verdict | None:
     """A worker commits its links and gives up its leases in one step, so one look at the database is enough."""
     outlook = control.outlook()
     if outlook.is_busy:
         return None
     if outlook.seconds_until_work is None:
         if outlook.has_queued:
-            return "partial", "max_pages"
+            return "partial", budget.name
         return ("partial", "trap guard") if control.has_trapped() else ("complete", None)
     if outlook.seconds_until_work > _LONGEST_WAIT_SECONDS:
         return "waiting", f"the next host is ready in {outlook.seconds_until_work:.0f} seconds"

@@ -35,6 +35,13 @@ class Outlook(NamedTuple):
     has_queued: bool
 
 
+class Grant(NamedTuple):
+    """A run's own budget."""
+
+    tried_before: int
+    max_new_pages: int | None  # None: the settings decide
+
+
 @contextlib.contextmanager
 def take_control(database: Database) -> Iterator["Control"]:
     with database.in_use(), contextlib.ExitStack() as connections:
@@ -100,7 +107,7 @@ class Control:
         has_new_seeds = self._set_seeds(seeds)
         if retry_failed:
             connection.execute("UPDATE _host SET failures = 0 WHERE failures > 0")
-            self._reopen("failed")
+            self._reopen("failed", stays_counted=True)
         if has_new_guard:
             self._reopen("trapped")
         if has_new_seeds or has_stale_paths or has_new_scores:
@@ -110,9 +117,12 @@ class Control:
             self._apply_scope(scope)
         connection.execute(_SQL["count_tried"])
 
-    def _reopen(self, condition: str, *, keeps_reason: bool = False, **values: object) -> bool:
+    def _reopen(
+        self, condition: str, *, keeps_reason: bool = False, stays_counted: bool = False, **values: object
+    ) -> bool:
         query = sql.SQL(_SQL["reopen"]).format(condition=sql.SQL(_SQL[condition]))
-        if has_reopened := self.connection.execute(query, values | {"keeps_reason": keeps_reason}).rowcount > 0:
+        values |= {"keeps_reason": keeps_reason, "stays_counted": stays_counted}
+        if has_reopened := self.connection.execute(query, values).rowcount > 0:
             self.connection.execute(_SQL["count_tried"])
         return has_reopened
 
@@ -153,7 +163,7 @@ class Control:
 
     def queue_revisits(self, *, everything: bool) -> None:
         self.connection.execute(_SQL["queue_revisits"], [everything])
-        self._reopen("worth_another_try", everything=everything, disallowed=DISALLOWED)
+        self._reopen("worth_another_try", stays_counted=True, everything=everything, disallowed=DISALLOWED)
 
     def tidy_up(self) -> None:
         """After workers have stopped: settle the paths, and note in the history what has entered and left."""
@@ -195,9 +205,21 @@ class Control:
         )
         self.connection.execute(_SQL["assign_shares"])
 
-    def begin_run(self, settings: Mapping[str, Any]) -> int:
-        query = "INSERT INTO _run (settings) VALUES (%s) RETURNING id"
-        return int(one_row(self.connection, query, [Jsonb(settings)])[0])
+    def count_tried(self) -> int:
+        return int(self._ask("count_tried"))
+
+    def limit_tried(self, most: int) -> None:
+        with self.change():
+            self.connection.execute("UPDATE _crawl SET max_pages = %s", [most])
+
+    def unfinished_grant(self) -> tuple[Grant | None, bool]:
+        """The last run's, if that ended with work and budget left, and whether it was interrupted."""
+        row = self.connection.execute(_SQL["unfinished_grant"]).fetchone()
+        return (Grant(*row[:2]), row[2]) if row else (None, False)
+
+    def begin_run(self, settings: Mapping[str, Any], grant: Grant | None = None) -> int:
+        query = "INSERT INTO _run (settings, tried_before, max_new_pages) VALUES (%s, %s, %s) RETURNING id"
+        return int(one_row(self.connection, query, [Jsonb(settings), *(grant or (None, None))])[0])
 
     def end_run(self, run: int, ending: str, reason: str | None) -> tuple[int, int, int]:
         """Returns the pages that the run stored, the URLs that it revisited, and how many of those had changed."""

@@ -72,12 +72,14 @@ WITH reopened AS (
     UPDATE _url u SET state = 'open', reason = CASE WHEN %(keeps_reason)s THEN u.reason END, http_status = NULL, tried = false
     FROM _url old
     WHERE old.id = u.id AND u.id IN (SELECT id FROM _url u WHERE {condition})
-    RETURNING u.id, u.host_id, old.state
+    RETURNING u.id, u.host_id, old.state, old.tried AND %(stays_counted)s AS is_counted
 )
-INSERT INTO _frontier (id, host_id, urgency, parked)
-SELECT id, host_id, (state <> 'trapped')::integer, NOT EXISTS (SELECT FROM _path t WHERE t.id = reopened.id)
+INSERT INTO _frontier (id, host_id, is_counted, urgency, parked)
+SELECT id, host_id, is_counted, CASE WHEN is_counted THEN 2 WHEN state = 'trapped' THEN 0 ELSE 1 END,
+    NOT EXISTS (SELECT FROM _path t WHERE t.id = reopened.id)
 FROM reopened
-ON CONFLICT (id) DO UPDATE SET is_revisit = false, urgency = 1, attempts = 0;
+ON CONFLICT (id) DO UPDATE
+SET is_revisit = false, is_counted = excluded.is_counted, urgency = greatest(excluded.urgency, 1), attempts = 0;
 
 -- name: failed
 state = 'failed'
@@ -184,7 +186,14 @@ UPDATE _crawl SET is_logged = true;
 
 -- name: count_tried
 UPDATE _crawl
-SET tried = (SELECT count(*) FROM _url WHERE tried) + (SELECT count(*) FROM _frontier WHERE attempts > 0 AND NOT is_revisit);
+SET tried = (SELECT count(*) FROM _url WHERE tried)
+    + (SELECT count(*) FROM _frontier WHERE (attempts > 0 OR is_counted) AND NOT is_revisit)
+RETURNING tried;
+
+-- name: unfinished_grant
+SELECT tried_before, max_new_pages, ending = 'interrupted'
+FROM (SELECT * FROM _run ORDER BY id DESC LIMIT 1) last
+WHERE tried_before IS NOT NULL AND (ending IN ('interrupted', 'waiting') OR reason = 'max_time');
 
 -- name: assign_shares
 UPDATE _queue SET share_id = _share_of(lane, host_id) WHERE share_id <> _share_of(lane, host_id);

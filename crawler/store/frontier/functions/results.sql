@@ -50,8 +50,8 @@ DECLARE
     spent integer;
     stored integer;
 BEGIN
-    WITH closed AS (DELETE FROM _frontier WHERE id = ANY (ids) RETURNING worker_id, attempts, is_revisit)
-    SELECT count(*) INTO reserved FROM closed WHERE (worker_id IS NOT NULL OR attempts > 0) AND NOT is_revisit;
+    WITH closed AS (DELETE FROM _frontier WHERE id = ANY (ids) RETURNING worker_id, attempts, is_counted, is_revisit)
+    SELECT count(*) INTO reserved FROM closed WHERE (worker_id IS NOT NULL OR attempts > 0 OR is_counted) AND NOT is_revisit;
     reserved := reserved + (SELECT count(*) FROM _url WHERE id = ANY (ids) AND tried AND state <> 'fetched');
 
     WITH written AS (
@@ -130,9 +130,9 @@ BEGIN
             not_before = CASE WHEN back.wait > 0 THEN clock_timestamp() + back.wait * interval '1 second' END
         FROM unnest(ids, waits, reasons) back (id, wait, reason)
         WHERE f.id = back.id AND f.id = ANY (ids) AND f.worker_id IS NOT NULL
-        RETURNING f.attempts, f.is_revisit
+        RETURNING f.attempts, f.is_counted, f.is_revisit
     )
-    SELECT count(*) INTO refund FROM returned WHERE attempts = 0 AND NOT is_revisit;
+    SELECT count(*) INTO refund FROM returned WHERE attempts = 0 AND NOT is_counted AND NOT is_revisit;
     UPDATE _crawl SET tried = tried - refund WHERE refund > 0;
 
     UPDATE _url u SET reason = back.reason, http_status = back.status
