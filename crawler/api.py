@@ -466,6 +466,12 @@ class Project:
 
         return db_url(self._workspace)
 
+    def db_share(self, name: str, *, existing: bool = False, revoke: bool = False) -> str | None:
+        """Make a role that can only read the views and search, and return its URL. With `revoke`, end it."""
+        from crawler.commands.database.db import db_share
+
+        return db_share(self._workspace, name, existing=existing, revoke=revoke)
+
     def db_stop(self) -> None:
         """Let the embedded server stop, now or when the last command that uses it ends."""
         from crawler.commands.database.db import db_stop

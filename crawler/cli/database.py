@@ -11,7 +11,7 @@ from crawler.cli.output import Format, print_rows, say
 from crawler.core.errors import InputError
 
 db = typer.Typer(
-    rich_markup_mode=None, no_args_is_help=True, help="Hold, find, stop, move, upgrade or clear the database."
+    rich_markup_mode=None, no_args_is_help=True, help="Hold, find, share, stop, move, upgrade or clear the database."
 )
 _Backup = Annotated[Path, typer.Argument(metavar="FILE", help="The backup, a zip archive.")]
 
@@ -48,6 +48,20 @@ def url(project: Folder = None) -> None:
     from crawler.commands.database.db import db_url
 
     say(db_url(workspace_of(project)))
+
+
+@db.command(epilog="Example: ontocrawl db share analyst")
+def share(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The role's name.")],
+    existing: Annotated[bool, typer.Option("--existing", help="Use a role that the server already has.")] = False,
+    revoke: Annotated[bool, typer.Option("--revoke", help="End the role's access and its sessions.")] = False,
+    project: Folder = None,
+) -> None:
+    """Make a role that can only read the views and search, and print its URL."""
+    from crawler.commands.database.db import db_share
+
+    url = db_share(workspace_of(project), name, existing=existing, revoke=revoke)
+    say(url or f"'{name}' can no longer read this repository.")
 
 
 @db.command(epilog="Example: ontocrawl db stop")

@@ -20,11 +20,20 @@ _RELATIONS = """
 """
 _TAKE_CONTROL = "SELECT pg_try_advisory_xact_lock('_run'::regclass::oid::bigint)"  # the lock that a crawl holds
 _CREATED = re.compile(r"^CREATE (?:OR REPLACE )?(?:TABLE|VIEW) (\w+)", re.MULTILINE)
+_CREATED_ROUTINE_OR_TYPE = re.compile(
+    r"^ *CREATE (?:OR REPLACE )?(?:FUNCTION|PROCEDURE|AGGREGATE|TYPE|DOMAIN) (\w+)", re.MULTILINE
+)
 _alembic_in_use = threading.Lock()  # it keeps its context in module variables
 
 
 def known_revisions() -> list[str]:
     return sorted(path.name.partition("_")[0] for path in (bundled("schema") / "versions").glob("*.py"))
+
+
+def own_routines_and_types() -> list[str]:
+    """The names that tell ours from a curator's own, as the view _own_relation does for tables and views."""
+    scripts = "\n".join(path.read_text("utf-8") for path in bundled("schema").glob("*.sql"))
+    return sorted(set(_CREATED_ROUTINE_OR_TYPE.findall(scripts)))
 
 
 def stored_revision(connection: psycopg.Connection[Any]) -> str | None:
@@ -44,6 +53,8 @@ def migrate(connection: psycopg.Connection[Any], url: str, schema: str, session_
             f"The repository in schema '{schema}' was written by a newer Ontocrawl (schema version {revision}; "
             f"this one knows up to {known[-1]}). Nothing was changed. Upgrade Ontocrawl."
         )
+    from crawler.store.server.readers import grant_missing_rights  # it imports this module
+
     connection.execute("SELECT pg_advisory_lock(%s, hashtext(%s))", [_MIGRATION_LOCK, schema])
     try:
         # CREATE SCHEMA IF NOT EXISTS needs a right that the owner of an existing schema may lack.
@@ -58,6 +69,7 @@ def migrate(connection: psycopg.Connection[Any], url: str, schema: str, session_
             if is_new:
                 session.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(schema)))
             upgrade_to("head")
+            grant_missing_rights(session)
     except (psycopg.errors.DuplicateTable, psycopg.errors.DuplicateFunction) as error:
         raise DatabaseError(
             f"The schema '{schema}' holds other things ({error.diag.message_primary}). Change [database] schema."

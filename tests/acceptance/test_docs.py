@@ -6,12 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psycopg
 import pytest
 import typer
 
 from crawler import Project
 from crawler.cli.main import app
 from crawler.inputs import settings
+from crawler.store.server.embedded.binaries import find_client
 from crawler.store.server.embedded.server import EmbeddedServer
 from tests.support.projects import ROOT, ontocrawl
 from tests.support.servers import page
@@ -157,3 +159,28 @@ def test_the_tutorial(tmp_path):
         assert promised in output
         output = output.partition(promised)[2]
     assert "free kick" not in (tmp_path / "tour" / "weight_tables" / "outings.weights.csv").read_text()
+
+
+@pytest.mark.slow
+def test_the_way_from_one_laptop_to_a_team(new_project, web, postgres):
+    site, links = "http://example.org/", ["/a", "/b"]
+    web.pages |= {site: page("wicket", *links)} | {site + link[1:]: page(f"wicket {link}") for link in links}
+    laptop = new_project(embedded=True)
+    laptop.crawl(site, max_pages=1)
+    with psycopg.connect(postgres, autocommit=True) as administrator:
+        for statement in examples("howto/work-as-a-team", "sql")[0].splitlines():
+            administrator.execute(statement)
+        server = f"127.0.0.1:{administrator.info.port}"
+    script = "".join(examples("howto/work-as-a-team", "sh")).replace("db.example.org:5432", server)
+    path = os.pathsep.join([str(Path(sys.executable).parent), str(find_client("psql").parent), os.environ["PATH"]])
+    result = subprocess.run(
+        ["sh", "-ec", f"exec 2>&1; {script}"],
+        cwd=laptop.path,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout
+    story = [f"Database: {server}/crawls", "postgresql://analyst:", "cricket |     1", site, "Crawl complete: 2 pages"]
+    story += ["weekly.zip      3", "max_pages", "can no longer read"]
+    assert re.search(".*".join(map(re.escape, story)), result.stdout, re.DOTALL), result.stdout

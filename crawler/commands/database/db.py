@@ -6,7 +6,7 @@ from pathlib import Path
 from crawler.commands.arguments import PathLike
 from crawler.commands.workspace import Workspace
 from crawler.core.errors import InputError
-from crawler.core.messages import warn
+from crawler.core.messages import inform, warn
 from crawler.core.results import Rows
 from crawler.inputs.settings import read_settings
 from crawler.store.server.embedded.server import EmbeddedServer
@@ -27,6 +27,29 @@ def db_url(workspace: Workspace) -> str:
     if database.embedded and not database.embedded.is_running():
         warn("The embedded server is not running. Run 'ontocrawl db start' before you connect.")
     return url
+
+
+def db_share(workspace: Workspace, name: str, *, existing: bool = False, revoke: bool = False) -> str | None:
+    from crawler.store.server import readers
+    from crawler.store.server.ownership import claim
+
+    readers.check_name(name)
+    if existing and revoke:
+        raise InputError("Give --existing or --revoke, not both.")
+    with (database := workspace.database()).open() as connection:
+        claim(connection, database)
+        if revoke:
+            readers.revoke(connection, name)
+            return None
+        server = database.embedded
+        url = readers.share(connection, database.address, name, existing=existing, is_own_server=bool(server))
+        if server:
+            server.hold()
+            inform(
+                "The embedded server now stays up, for readers on this machine only. "
+                "After 'ontocrawl db stop' or a restart of the machine, run 'ontocrawl db start'."
+            )
+        return url
 
 
 def db_stop(workspace: Workspace) -> None:

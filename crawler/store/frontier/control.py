@@ -19,6 +19,7 @@ from crawler.store.frontier import suspects
 from crawler.store.frontier.batch import MAX_ATTEMPTS
 from crawler.store.frontier.compaction import Compactor, add_up_tally
 from crawler.store.repository.labels import resolve_labels
+from crawler.store.server import readers
 from crawler.store.server.database import Connection, Database, one_row, translated_errors
 from crawler.store.server.ownership import claim
 
@@ -50,6 +51,7 @@ def take_control(database: Database) -> Iterator["Control"]:
         control.connection.execute(_SQL["close_abandoned_runs"])
         suspects.requeue_undecided(control.connection)
         yield control
+        readers.keep_up(control.connection)
 
 
 class Control:
@@ -65,6 +67,7 @@ class Control:
         self.address = self.database.address
         connection.execute(_SQL["end_own_session"], self._session)
         self._session = one_row(connection, _SQL["own_session"])
+        readers.end_locking_sessions(connection)
         deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
         while not one_row(connection, _SQL["take_control"])[0]:
             if time.monotonic() > deadline:

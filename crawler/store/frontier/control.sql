@@ -241,7 +241,7 @@ DO $$ BEGIN
     EXECUTE (
         SELECT 'TRUNCATE ' || string_agg(name, ', ' ORDER BY name) || ' RESTART IDENTITY'
         FROM _own_relation JOIN pg_class c ON c.oid = to_regclass(name)
-        WHERE c.relkind = 'r' AND name NOT IN ('_schema_version', '_forgotten', '_project', '_mark', '_oai_namespace')
+        WHERE c.relkind = 'r' AND name NOT IN ('_schema_version', '_forgotten', '_project', '_reader', '_mark', '_oai_namespace')
     );
 END $$;
 INSERT INTO _crawl DEFAULT VALUES;

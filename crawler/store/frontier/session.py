@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 import struct
 from collections import deque
 from collections.abc import AsyncIterator, Collection
@@ -24,6 +25,7 @@ _SQL = queries.beside(__file__)
 _WORKER_EXPIRED = "OC001"
 _DEADLOCK_RETRIES = 5
 _MOST_KNOWN_HOSTS = 100_000
+_ID = re.compile(r"-?[0-9]{1,19}")
 _MOST_HEARD = 100  # between two commits, so that learning costs no more among many workers
 
 
@@ -77,7 +79,9 @@ class Session:
 
     def _hear(self, notice: psycopg.Notify) -> None:
         if notice.pid != self._connection.info.backend_pid:
-            self._heard_of.extend(map(int, notice.payload.split()))
+            # Any role that may connect can send one.
+            ids = (int(word) for word in notice.payload.split() if _ID.fullmatch(word))
+            self._heard_of.extend(each for each in ids if each.bit_length() < 64)
 
     async def others_pages(self, *, is_whole: bool) -> list[stored_pages.Recalled]:
         """Those heard of since the last call."""

@@ -8,7 +8,7 @@ LOCK _frontier, _share IN ACCESS SHARE MODE;  -- before the snapshot, in which a
 WITH RECURSIVE own (oid, depth) AS (
     SELECT oid, 0 FROM pg_class
     WHERE relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = '_crawl'::regclass) AND relkind = 'r'
-        AND relname IN (SELECT name FROM _own_relation) AND relname NOT IN ('_queue', '_tally', '_schema_version', '_project')
+        AND relname IN (SELECT name FROM _own_relation) AND relname NOT IN ('_queue', '_tally', '_schema_version', '_project', '_reader')
     UNION
     SELECT conrelid, depth + 1
     FROM own JOIN pg_constraint ON confrelid = own.oid AND conrelid <> confrelid JOIN pg_class c ON c.oid = conrelid
