@@ -29,13 +29,11 @@ class Workspace:
     @contextlib.contextmanager
     def open_to_change(self) -> Iterator[Connection]:
         """For a change that may go on beside a crawl. Any other needs `take_control`."""
-        from crawler.store.server import readers
         from crawler.store.server.ownership import claim
 
         with (database := self.database()).open() as connection:
             claim(connection, database)
             yield connection
-            readers.keep_up(connection)
 
     def labels(self, connection: Connection | None) -> "list[Label]":
         """Those of labels.csv, with the colleagues'."""

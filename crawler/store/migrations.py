@@ -4,6 +4,7 @@ import contextlib
 import re
 import threading
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -21,7 +22,9 @@ _RELATIONS = """
 _TAKE_CONTROL = "SELECT pg_try_advisory_xact_lock('_run'::regclass::oid::bigint)"  # the lock that a crawl holds
 _CREATED = re.compile(r"^CREATE (?:OR REPLACE )?(?:TABLE|VIEW) (\w+)", re.MULTILINE)
 _CREATED_ROUTINE_OR_TYPE = re.compile(
-    r"^ *CREATE (?:OR REPLACE )?(?:FUNCTION|PROCEDURE|AGGREGATE|TYPE|DOMAIN) (\w+)", re.MULTILINE
+    r"^ *(?:CREATE (?:OR REPLACE )?(?:FUNCTION|PROCEDURE|AGGREGATE|TYPE|DOMAIN)"
+    r"|ALTER (?:FUNCTION|TYPE)[^;]*?RENAME TO) (\w+)",
+    re.MULTILINE,
 )
 _alembic_in_use = threading.Lock()  # it keeps its context in module variables
 
@@ -32,7 +35,8 @@ def known_revisions() -> list[str]:
 
 def own_routines_and_types() -> list[str]:
     """The names that tell ours from a curator's own, as the view _own_relation does for tables and views."""
-    scripts = "\n".join(path.read_text("utf-8") for path in bundled("schema").glob("*.sql"))
+    paths = [*bundled("schema").glob("*.sql"), *Path(__file__).with_name("repository").glob("*.sql")]
+    scripts = "\n".join(path.read_text("utf-8") for path in paths)
     return sorted(set(_CREATED_ROUTINE_OR_TYPE.findall(scripts)))
 
 

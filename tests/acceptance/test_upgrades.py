@@ -161,6 +161,10 @@ def test_an_embedded_database_and_its_backup_open_whole_and_resume(release, new_
 
     restored.settings["crawl"] = project.settings["crawl"]
     restored.set().api.db_restore(tmp_path / "old.zip")
+    project.api.db_backup(tmp_path / "new.zip")
+    (whole := new_project()).api.db_restore(tmp_path / "new.zip")
+    with connect(whole.api.db_url()) as connection:
+        assert contents(connection, new_views | tables) == migrated | in_tables
     with connect(restored.api.db_url()) as connection:
         assert contents(connection, columns_by_relation(connection, "v")) == migrated
 

@@ -1,6 +1,5 @@
 """`db share`: roles that read and change nothing."""
 
-import shutil
 import uuid
 from urllib.parse import urlsplit
 
@@ -9,8 +8,8 @@ import pytest
 
 from crawler import DatabaseError, InputError
 from crawler.core.urls import key_of
-from crawler.store import migrations
 from crawler.store.server.embedded.server import EmbeddedServer
+from tests.support.migrations import add_migration
 from tests.support.servers import page
 
 SITE = "http://site.example.com"
@@ -126,14 +125,8 @@ def test_an_owner_who_may_not_create_roles_shares_with_one_that_exists(project, 
 
 
 def test_a_reader_gets_the_views_of_a_later_migration(project, tmp_path, monkeypatch):
-    url, latest = project.api.db_share(unique("analyst")), migrations.known_revisions()[-1]
-    schema = shutil.copytree(migrations.bundled("schema"), tmp_path / "schema")
-    (schema / "9000_news.sql").write_text("CREATE TABLE _news AS SELECT 7 AS n;\nCREATE VIEW news AS TABLE _news;")
-    (schema / "versions" / "9000_news.py").write_text(
-        f"from crawler.store.migrations import run_scripts\nrevision, down_revision = '9000', '{latest}'\n"
-        "def upgrade(): run_scripts('9000')"
-    )
-    monkeypatch.setattr(migrations, "bundled", lambda _: schema)
+    url = project.api.db_share(unique("analyst"))
+    add_migration(monkeypatch, tmp_path, "CREATE TABLE _news AS SELECT 7 AS n;\nCREATE VIEW news AS TABLE _news;")
     project.api.status()
     assert column(url, "TABLE news") == [7]
     assert_refused(url, "TABLE _news")

@@ -30,6 +30,7 @@ def db_url(workspace: Workspace) -> str:
 
 
 def db_share(workspace: Workspace, name: str, *, existing: bool = False, revoke: bool = False) -> str | None:
+    from crawler.store.repository.search_index import update_index
     from crawler.store.server import readers
     from crawler.store.server.ownership import claim
 
@@ -43,6 +44,7 @@ def db_share(workspace: Workspace, name: str, *, existing: bool = False, revoke:
             return None
         server = database.embedded
         url = readers.share(connection, database.address, name, existing=existing, is_own_server=bool(server))
+        update_index(connection)  # a read-only session could not
         if server:
             server.hold()
             inform(
@@ -82,28 +84,30 @@ def db_reset(workspace: Workspace) -> None:
 def db_backup(workspace: Workspace, file: PathLike) -> Rows:
     from crawler.store.server import backup
 
-    with workspace.database().open() as connection:
-        contents = backup.write_backup(connection, Path(file))
-    if contents.left_out:
-        warn(f"The backup holds your own views, but not your tables: {', '.join(contents.left_out)}.")
+    with (database := workspace.database()).open() as connection:
+        contents = backup.write_backup(connection, database.address, Path(file), is_own_server=bool(database.embedded))
+    for warning in contents.warnings:
+        warn(warning)
     return Rows(["file", "pages", "urls"], [(os.fspath(file), contents.pages, contents.urls)])
 
 
 def db_restore(workspace: Workspace, file: PathLike, *, replace: bool = False) -> Rows:
     from crawler.store.frontier.control import has_urls, take_control
     from crawler.store.repository import takedowns
-    from crawler.store.server import backup, erasing
+    from crawler.store.server import backup, erasing, readers
 
     with take_control(database := workspace.database()) as control:
         if has_urls(control.connection) and not replace:
             raise InputError("This repository is not empty. Add --replace to delete what it holds.")
+        is_own_server = bool(database.embedded)
         may_load_forgotten_text = bool(takedowns.forgotten(control.connection))
         with backup.open_backup(control.address, Path(file)) as opened, control.change():
             control.reset()
-            contents = backup.restore_backup(control.connection, opened)
+            contents = backup.restore_backup(control.connection, opened, replace=replace, is_own_server=is_own_server)
+            readers.grant_missing_rights(control.connection)
             control.analyze()
         if may_load_forgotten_text:
-            erasing.erase_deleted_rows(control.connection, is_own_server=bool(database.embedded))
-    if contents.left_out:
-        warn(f"These views of yours could not be restored: {', '.join(contents.left_out)}.")
+            erasing.erase_deleted_rows(control.connection, is_own_server=is_own_server)
+    for warning in contents.warnings:
+        warn(warning)
     return Rows(["file", "pages", "urls"], [(os.fspath(file), contents.pages, contents.urls)])

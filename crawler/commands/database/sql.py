@@ -6,7 +6,7 @@ from typing import Any
 
 from crawler.commands.workspace import Workspace
 from crawler.core.results import Rows
-from crawler.store.server import user_sql
+from crawler.store.server import readers, user_sql
 
 
 def sql(
@@ -22,10 +22,17 @@ def sql(
             from crawler.store.repository.search_index import update_index
 
             update_index(connection)
-        return user_sql.run_query(connection, database.address.schema, query, parameters, write=write)
+        rows = user_sql.run_query(connection, database.address.schema, query, parameters, write=write)
+        if write:
+            with database.open() as fresh:  # the query may have changed the session's role or search path
+                readers.grant_missing_rights(fresh)
+        return rows
 
 
 def sql_shell(workspace: Workspace, *, write: bool) -> int:
     database = workspace.database()
-    with workspace.open_to_change() if write else database.open():
-        return user_sql.run_shell(database.address, write=write)
+    with workspace.open_to_change() if write else database.open() as connection:
+        status = user_sql.run_shell(database.address, write=write)
+        if write:
+            readers.grant_missing_rights(connection)
+        return status

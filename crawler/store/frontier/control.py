@@ -48,10 +48,10 @@ def take_control(database: Database) -> Iterator["Control"]:
     with database.in_use(), contextlib.ExitStack() as connections:
         control = Control(database, connections)
         claim(control.connection, database)
+        readers.grant_missing_rights(control.connection)
         control.connection.execute(_SQL["close_abandoned_runs"])
         suspects.requeue_undecided(control.connection)
         yield control
-        readers.keep_up(control.connection)
 
 
 class Control:

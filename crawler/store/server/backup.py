@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+from urllib.parse import quote
 
 import psycopg
 from psycopg import sql
@@ -20,7 +21,9 @@ from crawler.core.errors import InputError
 from crawler.store import queries
 from crawler.store.migrations import known_revisions, migrating
 from crawler.store.repository import takedowns
-from crawler.store.server.database import Address, Connection, first_line, one_row
+from crawler.store.server import curator_objects
+from crawler.store.server.curator_objects import Definition, Objects, Table
+from crawler.store.server.database import Address, Connection, one_row
 
 _SQL = queries.beside(__file__)
 _MANIFEST = "ontocrawl.json"
@@ -42,50 +45,69 @@ _DAMAGE = (
 class Contents(NamedTuple):
     pages: int
     urls: int
-    left_out: list[str]  # of the curator's own objects
+    warnings: list[str]
 
 
-def write_backup(connection: Connection, path: Path) -> Contents:
+def write_backup(connection: Connection, address: Address, path: Path, *, is_own_server: bool) -> Contents:
     """One moment's state, even during a crawl."""
     with replacing(path, private=True) as file, connection.transaction():
         connection.execute(_SQL["begin_snapshot"])
-        return _contents(connection, _write(connection, file, {}))
+        objects = curator_objects.describe(connection, is_own_server=is_own_server)
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            _write_manifest(archive, address, _write_rows(connection, archive, objects.tables), objects)
+        left_out = ", ".join(objects.left_out)
+        return _contents(
+            connection, [f"The backup cannot hold these objects of yours: {left_out}."] if left_out else []
+        )
 
 
-def _write(connection: Connection, file: IO[bytes], more_views: dict[str, str]) -> list[str]:
-    """Returns the names of the curator's tables, which it leaves out."""
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        tables: dict[str, list[str]] = dict(connection.execute(_SQL["tables"]).fetchall())
-        for table, columns in tables.items():
-            with (
-                connection.cursor().copy(_copy("COPY {} ({}) TO STDOUT", table, columns)) as rows,
-                archive.open(f"{table}.tsv", "w", force_zip64=True) as entry,
-            ):
-                chunk = bytearray()
-                for row in rows:
-                    chunk += row
-                    if len(chunk) > _CHUNK_BYTES:
-                        entry.write(chunk)
-                        chunk.clear()
-                entry.write(chunk)
-        own = connection.execute(_SQL["own_objects"]).fetchall()
-        views = {name: definition for name, definition in own if definition} | more_views
-        manifest = {"format": _FORMAT, "revision": known_revisions()[-1], "tables": tables, "views": views}
-        archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
-    return [name for name, definition in own if definition is None]
+def _write_rows(connection: Connection, archive: zipfile.ZipFile, curators: list[Table]) -> dict[str, list[str]]:
+    """Returns the columns of our own tables."""
+    tables: dict[str, list[str]] = dict(connection.execute(_SQL["tables"]).fetchall())
+    sources: dict[str, bytes | sql.Composed] = {
+        _entry(table): table.copy("TO STDOUT") for table in curators if table.stored_columns is not None
+    }
+    sources |= {f"{table}.tsv": _copy("COPY {} ({}) TO STDOUT", table, columns) for table, columns in tables.items()}
+    for name, statement in sources.items():
+        with connection.cursor().copy(statement) as rows, archive.open(name, "w", force_zip64=True) as entry:
+            chunk = bytearray()
+            for row in rows:
+                chunk += row
+                if len(chunk) > _CHUNK_BYTES:
+                    entry.write(chunk)
+                    chunk.clear()
+            entry.write(chunk)
+    return tables
+
+
+def _write_manifest(archive: zipfile.ZipFile, address: Address, tables: dict[str, list[str]], objects: Objects) -> None:
+    manifest = {
+        "format": _FORMAT,
+        "revision": known_revisions()[-1],
+        "schema": address.schema,
+        "tables": tables,
+        "curator_tables": [each._asdict() for each in objects.tables],
+        "curator_objects": [each._asdict() for each in objects.definitions],
+    }
+    archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
+
+
+def _entry(table: Table) -> str:
+    return f"curator/{quote(table.name, safe='')}.tsv"
 
 
 class Backup(NamedTuple):
     path: Path  # for messages
     archive: zipfile.ZipFile
     manifest: Any
+    objects: Objects
 
 
 @contextlib.contextmanager
 def open_backup(address: Address, path: Path) -> Iterator[Backup]:
     """Yields the backup as this release would have written it. Call it with no transaction open on the repository."""
     with contextlib.ExitStack() as files:
-        backup = _open(files, path, path)
+        backup = _open(files, address, path, path)
         if backup.manifest["revision"] != known_revisions()[-1]:
             try:
                 converted = files.enter_context(tempfile.TemporaryFile())
@@ -99,45 +121,76 @@ def open_backup(address: Address, path: Path) -> Iterator[Backup]:
                 raise InputError(
                     "A SQL client has a transaction open on this repository. End it and try again."
                 ) from None
-            backup = _open(files, path, converted)
+            backup = _open(files, address, path, converted)
         yield backup
 
 
-def _open(files: contextlib.ExitStack, path: Path, file: Path | IO[bytes]) -> Backup:
+def _open(files: contextlib.ExitStack, address: Address, path: Path, file: Path | IO[bytes]) -> Backup:
     with _reading(path):
         archive = files.enter_context(zipfile.ZipFile(file))
         manifest = json.loads(archive.read(_MANIFEST))
         if manifest["format"] != _FORMAT or manifest["revision"] not in known_revisions():
             raise InputError(f"{path}: a newer Ontocrawl wrote this backup. Nothing was changed. Upgrade Ontocrawl.")
-        return Backup(path, archive, manifest | {"views": dict(manifest["views"])})
+        if "views" in manifest:  # all that the first release kept of a curator's objects
+            objects = curator_objects.of_views(dict(manifest["views"]))
+        else:
+            definitions = [Definition(**each) for each in manifest["curator_objects"]]
+            objects = Objects(definitions, [Table(**each) for each in manifest["curator_tables"]], [])
+            objects = objects.moved(manifest["schema"], address.schema)
+        return Backup(path, archive, manifest, objects)
 
 
 def _convert(address: Address, backup: Backup, file: IO[bytes]) -> None:
     """Loads the backup into a schema of its own revision and migrates that, so it ends as a live repository would.
 
-    This happens in the repository's own schema, in a transaction that is rolled back.
+    This happens in the repository's own schema, in a transaction that is rolled back. The curator's objects that
+    cannot be made there, or that belong in another schema, are passed on as they are.
     """
     with (
         migrating(address.conninfo, address.schema, address.session_setup) as (connection, upgrade_to),
         connection.transaction(force_rollback=True),
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         connection.execute(_SQL["clear_schema"])
         upgrade_to(backup.manifest["revision"])
         _load(connection, backup)
-        not_made = _restore_views(connection, backup.manifest["views"])
+        _restore_objects(connection, backup, replace=False, is_own_server=False)
+        made = {each.key for each in curator_objects.describe(connection, is_own_server=False).definitions}
         upgrade_to("head")
-        _write(connection, file, {name: backup.manifest["views"][name] for name in not_made})
+        objects = curator_objects.describe(connection, is_own_server=False)
+        tables = _write_rows(connection, archive, objects.tables)
+        objects.definitions.extend(each for each in backup.objects.definitions if each.key not in made)
+        for table in backup.objects.tables:
+            if table.key not in made:
+                objects.tables.append(table)
+                if table.stored_columns is not None:
+                    with archive.open(_entry(table), "w", force_zip64=True) as entry:
+                        for chunk in _chunks(backup, _entry(table)):
+                            entry.write(chunk)
+        _write_manifest(archive, address, tables, objects)
 
 
-def restore_backup(connection: Connection, backup: Backup) -> Contents:
+def restore_backup(connection: Connection, backup: Backup, *, replace: bool, is_own_server: bool) -> Contents:
     """Into a repository that has been reset, within a transaction."""
     earlier = takedowns.forgotten(connection)
     _load(connection, backup)
     if earlier:  # an old backup must not bring back what has been forgotten since
         takedowns.remember(connection, earlier)
         takedowns.purge(connection, earlier)
-    problems = _restore_views(connection, backup.manifest["views"])
-    return _contents(connection, [f"{name} ({problem})" for name, problem in problems.items()])
+    return _contents(connection, _restore_objects(connection, backup, replace=replace, is_own_server=is_own_server))
+
+
+def _restore_objects(connection: Connection, backup: Backup, *, replace: bool, is_own_server: bool) -> list[str]:
+    def load(table: Table) -> None:
+        _copy_in(connection, table.copy("FROM STDIN"), _chunks(backup, _entry(table)))
+
+    try:
+        with _reading(backup.path):
+            return curator_objects.restore(
+                connection, backup.objects, load, replace=replace, is_own_server=is_own_server
+            )
+    except psycopg.errors.LockNotAvailable:
+        raise InputError("A SQL client has a transaction open on a table of yours. End it and try again.") from None
 
 
 def _load(connection: Connection, backup: Backup) -> None:
@@ -147,10 +200,20 @@ def _load(connection: Connection, backup: Backup) -> None:
     with _reading(backup.path):
         for table in tables:
             statement = _copy("COPY {} ({}) FROM STDIN", table, backup.manifest["tables"][table])
-            with backup.archive.open(f"{table}.tsv") as entry, connection.cursor().copy(statement) as rows:
-                while chunk := entry.read(_CHUNK_BYTES):
-                    rows.write(chunk)
+            _copy_in(connection, statement, _chunks(backup, f"{table}.tsv"))
     connection.execute(_SQL["continue_numbering"])
+
+
+def _chunks(backup: Backup, name: str) -> Iterator[bytes]:
+    with _reading(backup.path), backup.archive.open(name) as entry:
+        while chunk := entry.read(_CHUNK_BYTES):
+            yield chunk
+
+
+def _copy_in(connection: Connection, statement: bytes | sql.Composed, chunks: Iterator[bytes]) -> None:
+    with connection.cursor().copy(statement) as rows:
+        for chunk in chunks:
+            rows.write(chunk)
 
 
 @contextlib.contextmanager
@@ -163,28 +226,10 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: this is no Ontocrawl backup, or it is damaged. Nothing was changed.") from None
 
 
-def _restore_views(connection: Connection, views: dict[str, str]) -> dict[str, str]:
-    """Returns why some could not be made. One view may need another, so this goes round until none is gained."""
-    problems: dict[str, str] = {}
-    while True:
-        for name, definition in views.items():
-            statement = sql.SQL("CREATE VIEW {} AS ").format(sql.Identifier(name)).as_bytes() + definition.encode()
-            try:
-                with connection.transaction():
-                    connection.execute(statement, prepare=True)  # prepared, so that it is a single statement
-            except psycopg.errors.DuplicateTable:
-                continue
-            except psycopg.ProgrammingError as error:
-                problems[name] = first_line(error)
-        if len(problems) == len(views):
-            return problems
-        views, problems = {name: views[name] for name in problems}, {}
-
-
 def _copy(template: Any, table: str, columns: list[str]) -> sql.Composed:
     return sql.SQL(template).format(sql.Identifier(table), sql.SQL(", ").join(map(sql.Identifier, columns)))
 
 
-def _contents(connection: Connection, left_out: list[str]) -> Contents:
+def _contents(connection: Connection, warnings: list[str]) -> Contents:
     pages, urls = one_row(connection, "SELECT (SELECT count(*) FROM _page), (SELECT count(*) FROM _url)")
-    return Contents(pages, urls, left_out)
+    return Contents(pages, urls, warnings)

@@ -22,14 +22,6 @@ FROM own JOIN pg_class c USING (oid)
 GROUP BY c.oid, relname
 ORDER BY relname = '_frontier', max(depth), relname;
 
--- name: own_objects
--- What a curator has added to the schema, with the definition of each view.
-SELECT relname, CASE WHEN relkind = 'v' THEN pg_get_viewdef(c.oid) END
-FROM pg_class c
-WHERE relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = '_crawl'::regclass) AND relkind IN ('r', 'p', 'v', 'm')
-    AND relname NOT IN (SELECT name FROM _own_relation)
-ORDER BY c.oid;
-
 -- name: continue_numbering
 DO $$
 DECLARE
@@ -52,8 +44,10 @@ DECLARE
     statement text;
 BEGIN
     FOREACH statement IN ARRAY ARRAY(
-        SELECT format('DROP %s IF EXISTS %I CASCADE', CASE relkind WHEN 'v' THEN 'VIEW' ELSE 'TABLE' END, name)
-        FROM _own_relation JOIN pg_class c ON c.oid = to_regclass(name)
+        SELECT format('DROP %s IF EXISTS %I CASCADE', (pg_identify_object(tableoid, oid, 0)).type, relname)
+        FROM pg_class c
+        WHERE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema()) AND relkind IN ('r', 'p', 'v', 'm', 'S')
+            AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype IN ('e', 'i') AND refobjid <> c.oid)
     ) LOOP
         EXECUTE statement;
     END LOOP;

@@ -55,9 +55,9 @@ def share(connection: Connection, address: Address, name: str, *, existing: bool
             raise DatabaseError(f"Only the owner of the schema '{address.schema}' can share it. Nothing was changed.")
         if not one_row(connection, _SQL["may_connect"], [name])[0]:
             connection.execute(sql.SQL("GRANT CONNECT ON DATABASE {} TO {}").format(_database(connection), role))
+        grant_missing_rights(connection)
         if is_own_server:
             _close_public_rights(connection)
-    keep_up(connection)
     url = _url(connection, address, name, password)
     if password:
         _try_login(url)
@@ -88,16 +88,8 @@ def _create(connection: Connection, address: Address, name: str) -> None:
         ) from None
 
 
-def keep_up(connection: Connection) -> None:
-    """After a change, outside a transaction: lets any readers see new views, and find new pages."""
-    if readers(connection):
-        from crawler.store.repository.search_index import update_index
-
-        grant_missing_rights(connection)
-        update_index(connection)
-
-
 def grant_missing_rights(connection: Connection) -> None:
+    """Call when views or functions may have been added."""
     for name in readers(connection):
         _run_each(connection, _SQL["missing_rights"], {"role": name, "ours": own_routines_and_types()})
 
