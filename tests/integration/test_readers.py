@@ -89,6 +89,15 @@ def test_a_reader_reads_and_searches_through_every_change_until_it_is_revoked(pr
     assert name not in column(postgres, "SELECT rolname FROM pg_roles")
 
 
+def test_a_reader_can_use_the_sql_command_and_is_told_why_not_others(new_project):
+    owner, colleague = new_project(), new_project()
+    colleague.set(database=owner.settings["database"] | {"url": owner.api.db_share(unique("analyst"))})
+    assert colleague.column("SELECT count(*) FROM search('wicket')") == [0]
+    for command in (colleague.api.status, colleague.api.db_reset, lambda: colleague.api.db_share("friend")):
+        with pytest.raises(DatabaseError, match="may only read the repository's views"):
+            command()
+
+
 def test_names_stay_names_and_other_roles_are_left_alone(project, postgres):
     odd = unique("a\"b'; DROP ROLE x; -- %s {0} @:/?#é")
     url = project.api.db_share(odd)

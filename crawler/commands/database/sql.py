@@ -1,12 +1,14 @@
 """`sql`: the curator's own queries."""
 
+import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from crawler.commands.workspace import Workspace
 from crawler.core.results import Rows
 from crawler.store.server import readers, user_sql
+from crawler.store.server.database import Address, Connection, connect, is_reader
 
 
 def sql(
@@ -21,18 +23,25 @@ def sql(
         if re.search(r"\bsearch\s*\(", query, re.IGNORECASE):  # a read-only query could not do this itself
             from crawler.store.repository.search_index import update_index
 
-            update_index(connection)
-        rows = user_sql.run_query(connection, database.address.schema, query, parameters, write=write)
-        if write:
-            with database.open() as fresh:  # the query may have changed the session's role or search path
-                readers.grant_missing_rights(fresh)
-        return rows
+            if not is_reader(connection):
+                update_index(connection)
+        with _sharing_new_views(connection, database.address) if write else contextlib.nullcontext():
+            return user_sql.run_query(connection, database.address.schema, query, parameters, write=write)
 
 
 def sql_shell(workspace: Workspace, *, write: bool) -> int:
     database = workspace.database()
-    with workspace.open_to_change() if write else database.open() as connection:
-        status = user_sql.run_shell(database.address, write=write)
-        if write:
-            readers.grant_missing_rights(connection)
-        return status
+    with (
+        workspace.open_to_change() if write else database.open() as connection,
+        _sharing_new_views(connection, database.address) if write else contextlib.nullcontext(),
+    ):
+        return user_sql.run_shell(database.address, write=write)
+
+
+@contextlib.contextmanager
+def _sharing_new_views(connection: Connection, address: Address) -> Iterator[None]:
+    has_readers = bool(readers.readers(connection))
+    yield
+    if has_readers:
+        with connect(address) as fresh:  # a query may have changed its session's role or search path
+            readers.grant_missing_rights(fresh)

@@ -145,12 +145,32 @@ class Database:
         """A connection in autocommit mode to the repository, which is created or migrated if need be."""
         patience = _RECOVERY_SECONDS if self.embedded else 0
         with self.in_use(), connect(self.address, patience, checks_pooler=not self.embedded) as connection:
+            if is_reader(connection):
+                with _as_reader():
+                    yield connection
+                return
             migrate(connection, self.address.conninfo, self._schema, self.address.session_setup)
             if one_row(connection, queries.beside(__file__)["awaits_ontologies"])[0]:
                 from crawler.store.repository.concepts import read_awaited_ontologies
 
                 read_awaited_ontologies(connection, self.project)
             yield connection
+
+
+def is_reader(connection: Connection) -> bool:
+    """Whether the role may read the repository's views, but not its tables."""
+    return bool(one_row(connection, queries.beside(__file__)["is_reader"])[0])
+
+
+@contextlib.contextmanager
+def _as_reader() -> Iterator[None]:
+    try:
+        yield
+    except psycopg.errors.InsufficientPrivilege:
+        raise DatabaseError(
+            "This role may only read the repository's views, which is too little for this command. "
+            "Query them with 'ontocrawl sql', which can also call search(), or connect as the repository's owner."
+        ) from None
 
 
 def _is_full(folder: Path) -> bool:

@@ -3,6 +3,9 @@
 SELECT awaits_ontologies AND current_setting('transaction_read_only') = 'off' AND has_table_privilege('_crawl', 'UPDATE')
 FROM _crawl;
 
+-- name: is_reader
+SELECT has_table_privilege(to_regclass('repository'), 'SELECT') AND NOT has_table_privilege(to_regclass('_schema_version'), 'SELECT');
+
 -- name: setup
 -- What the store's SQL and the driver assume, whatever the server, the database, the role or PGOPTIONS has set.
 SET statement_timeout = 0;
