@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from crawler.commands.arguments import Names, PathLike
 from crawler.commands.workspace import Workspace
-from crawler.core.results import Calibration, Classification, Explanation, Graph, Progress, Rows, Status, Summary
+from crawler.core.results import (
+    Calibration,
+    Classification,
+    Explanation,
+    Graph,
+    Progress,
+    Rows,
+    SearchRows,
+    Status,
+    Summary,
+)
 
 if TYPE_CHECKING:
     from crawler.publish.collection import Collection
@@ -349,16 +359,22 @@ class Project:
         meta_domain: Names = None,
         concept: str | None = None,
         min_score: float | None = None,
+        tag: Names = None,
+        language: Names = None,
+        published_from: date | str | None = None,
+        published_to: date | str | None = None,
         expand: bool = True,
         top: int | None = 10,
         offset: int = 0,
-    ) -> Rows:
+    ) -> SearchRows:
         """The repository pages that match, best first: url, title, snippet, domain, rel_val and rank.
 
         Any text is a query. It may hold "phrases", -exclusions and OR. With `expand`, a concept also finds its
         synonyms and its kinds. Matches in a snippet stand between « and ». The index is first brought up to date.
         `domain`, `meta_domain` and `min_score` choose pages as they do in `export`. `concept` is the label, synonym or
-        IRI of a concept of any domain, which the pages must mention, itself or by a narrower one.
+        IRI of a concept of any domain, which the pages must mention, itself or by a narrower one. A page must have
+        one of the tags and one of the languages, and be published within the dates, which may be years or months.
+        The result's `suggestion` is the query with its spelling corrected, or None.
         """
         from crawler.commands.report.search import search
 
@@ -369,6 +385,10 @@ class Project:
             meta_domain=meta_domain,
             concept=concept,
             min_score=min_score,
+            tag=tag,
+            language=language,
+            published_from=published_from,
+            published_to=published_to,
             expand=expand,
             top=top,
             offset=offset,

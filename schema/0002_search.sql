@@ -1,131 +1,110 @@
--- Search goes by main text.
+-- How search reads words. Pages, queries, names and snippets all pass through _search_fold, so they cannot disagree.
+-- Stems and stop words are PostgreSQL's. Its parser is not used: it would make C++ into C, and a Chinese sentence into one word.
+-- Of revision 0001 there remain the classes of characters, the English plurals, _search_marked and the tests for a stale index.
 
-CREATE FUNCTION _search_source(page_id bigint) RETURNS text
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN _search_fold(
-        (SELECT title FROM _page WHERE id = page_id) || E'\n' || (SELECT _main_text(text, boilerplate) FROM _content WHERE id = page_id)
-    );
-END $$;
+DROP FUNCTION _search, _search_facets, _search_best, _search_literal_hits, _search_other_hits, _search_snippet,
+    _search_filter_sql, _search_order_sql, _search_match_sql, _search_ids, _search_unwanted, _search_literally, _search_graded,
+    _search_has_phrase, _search_clauses, _search_parts, _search_concepts_named, _search_phrase, _search_prepare,
+    _search_catch_up, _search_index_pages, _search_lexemes, _search_plan, _search_learn_concepts;
+DROP TYPE _search_hit, _search_clause, _search_part;
+DROP TABLE _search_text, _search_member, _search_concept, _search_name;
+TRUNCATE _search_pending, _search_state;
 
-CREATE OR REPLACE FUNCTION _search_index_pages(ids bigint[], known _search_state) RETURNS void
-LANGUAGE plpgsql AS $$
+-- Words in lower case, with a space on each side. Punctuation becomes the word |, and a line's end a word of its own,
+-- so a phrase is a substring and lines keep their numbers. Capitals stand for the symbols that count.
+CREATE OR REPLACE FUNCTION _search_fold(given text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT AS $$
 DECLARE
-    most integer;
+    plain text := given;
 BEGIN
-    DELETE FROM _search_member WHERE id = ANY (ids);
-    WITH scale AS MATERIALIZED (
-        SELECT d.id, d.name, d.rel_lmt, CASE WHEN d.rel_lmt > 0 THEN d.rel_lmt ELSE (
-            SELECT coalesce(nullif(max(abs(weight)), 0), 1) FROM _term t WHERE t.version = d.version AND t.domain_id = d.id
-        ) END AS unit
-        FROM _domain d WHERE d.version = known.version
-    ), member AS MATERIALIZED (
-        SELECT m.* FROM unnest(ids) page (id), LATERAL (
-            SELECT id, domain_id, rel_val, (SELECT extension FROM _host h WHERE h.id = host_id)
-            FROM _member WHERE id = page.id OFFSET 0
-        ) m
-    ), page AS MATERIALIZED (
-        SELECT page.*, found.*
-        FROM (SELECT id, array_agg(domain_id) AS domain_ids FROM member GROUP BY id) page, LATERAL (
-            SELECT coalesce(array_agg(above) FILTER (WHERE is_own), '{}') AS concepts,
-                coalesce(array_agg(mentions) FILTER (WHERE is_own), '{}') AS mentions,
-                coalesce(array_agg(above) FILTER (WHERE NOT is_own), '{}') AS other_concepts
-            FROM (
-                SELECT above, is_own,
-                    least(sum(occurrences * (1 + (above = ANY (own_concepts))::integer)), 32767)::smallint AS mentions
-                FROM (
-                    SELECT occurrences, c.domain_id = ANY (page.domain_ids) AS is_own, own_concepts, unnest(lineage) AS above
-                    FROM (SELECT unnest(term_ids) AS term_id, unnest(occurrences) AS occurrences FROM _score WHERE id = page.id) hit,
-                        LATERAL (SELECT * FROM _search_concept WHERE id = term_id OFFSET 0) c
-                ) spread
-                GROUP BY above, is_own
-            ) summed
-        ) found
-    ), written AS (
-        INSERT INTO _search_member (id, rel_val, standing, vocabulary, domain, meta_domain, concepts, mentions, other_concepts)
-        SELECT m.id, m.rel_val, round(1e6 - 1e6 * d.unit / (greatest(m.rel_val - d.rel_lmt, 0) + d.unit)) / 1e6,
-            known.vocabulary, d.name, concat(d.name, '/', m.extension), page.concepts, page.mentions, page.other_concepts
-        FROM member m JOIN page USING (id) JOIN scale d ON d.id = m.domain_id
-    )
-    SELECT max(cardinality(domain_ids)), array_agg(id) INTO most, ids FROM page;
-    UPDATE _search_state SET most_domains = most WHERE most_domains < most;
-
-    INSERT INTO _search_text (id, folded, lexemes)
-    SELECT id, folded, _search_lexemes(folded)
-    FROM (
-        SELECT id, _search_source(id) AS folded
-        FROM _page p
-        WHERE id = ANY (ids) AND (SELECT true FROM _search_text t WHERE t.id = p.id) IS NULL
-        OFFSET 0
-    ) page;
-END $$;
-
--- For pages that a refresh rewrites in place. They stay searchable, and the end of the crawl has their scores copied again.
--- The caller has locked their rows of _page, so no search is indexing them.
-CREATE FUNCTION _search_outdate(ids bigint[], rewritten bigint[]) RETURNS void
-LANGUAGE plpgsql AS $$
-BEGIN
-    UPDATE _search_member SET vocabulary = 0 WHERE id = ANY (ids);
-    UPDATE _search_text t
-    SET (folded, lexemes) = (SELECT fresh, _search_lexemes(fresh) FROM _search_source(t.id) fresh)
-    WHERE id = ANY (rewritten);
-END $$;
-
--- From the block that holds most of the query, by preference a long one.
-CREATE OR REPLACE FUNCTION _search_snippet(page_id bigint, phrases text[], concepts integer[]) RETURNS text
-LANGUAGE plpgsql STABLE SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
-DECLARE
-    sought text[] := phrases;
-    patterns text[];
-    content record;
-    best record;
-    lines text[];
-    passage text;
-    half text;
-    is_cut boolean := false;
-BEGIN
-    IF concepts <> '{}' THEN  -- only the kinds that this page mentions, however many there are
-        sought := phrases || ARRAY(
-            SELECT unnest((SELECT c.phrases FROM _search_concept c WHERE c.id = term_id AND c.lineage && concepts))
-            FROM (SELECT unnest(term_ids) AS term_id FROM _score WHERE id = page_id) hit
-            LIMIT 100
-        );
+    IF octet_length(plain) > length(plain) THEN
+        plain := regexp_replace(plain, '[\u00ad\u200c-\u200f\u2060\ufe0f\ufeff\U0001f3fb-\U0001f3ff]', '', 'g');
+        plain := regexp_replace(plain, '[\u2120\u2122]', '|', 'g');
+        plain := lower(CASE WHEN plain IS NFKC NORMALIZED THEN plain ELSE normalize(plain, NFKC) END);
+        -- The vowel marks of Hebrew and Arabic
+        plain := regexp_replace(plain, '[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670]', '', 'g');
+        plain := replace(replace(replace(replace(plain, 'ß', 'ss'), 'ς', 'σ'), '♯', '#'), 'i̇', 'i');
+        plain := regexp_replace(regexp_replace(plain, '[\u2019\u02bc]', '''', 'g'), '[\u200b\u2010\u2013]', ' ', 'g');
+        plain := regexp_replace(plain, '[' || _search_unspaced() || ']', ' \& ', 'g');
+    ELSE
+        plain := lower(plain);
     END IF;
-    patterns := ARRAY(SELECT '%' || unnest(sought) || '%');  -- a folded phrase holds no wildcard
-    SELECT _main_text(c.text, c.boilerplate) AS text, p.title INTO content
-    FROM _content c JOIN _page p USING (id) WHERE id = page_id;
+    IF strpos(plain, '++') > 0 THEN
+        plain := regexp_replace(plain, '([a-z])\+\+', '\1PLUS ', 'g');
+    END IF;
+    IF strpos(plain, '#') > 0 THEN
+        plain := regexp_replace(plain, '([a-z])#\Y', '\1SHARP ', 'g');
+    END IF;
+    IF strpos(plain, '.net') > 0 THEN
+        plain := regexp_replace(plain, '\Y\.net\M', ' DOTnet', 'g');
+    END IF;
+    IF strpos(plain, '''') > 0 THEN
+        plain := replace(replace(regexp_replace(plain, '\y''s\M', '', 'g'), 's'' ', 's '), 'n''t', 'nT');
+    END IF;
+    plain := regexp_replace(
+        replace(plain, '-', ' '), '[' || _search_punctuation() || '][ ' || _search_punctuation() || ']*', ' | ', 'g'
+    );
+    RETURN ' ' || array_to_string(array_remove(string_to_array(replace(plain, E'\n', E' \n '), ' '), ''), ' ') || ' ';
+END $$;
 
-    SELECT number::integer - 1 AS number, (
-        SELECT phrase FROM unnest(sought) phrase WHERE strpos(folded, phrase) > 0 LIMIT 1
-    ) INTO best
-    FROM (
-        SELECT * FROM string_to_table((SELECT folded FROM _search_text WHERE id = page_id), E'\n') WITH ORDINALITY line (folded, number)
-        WHERE number > 1
-        ORDER BY NOT folded LIKE ANY (patterns),
-            CASE WHEN cardinality(phrases) > 1 AND folded LIKE ANY (patterns)
-                THEN (SELECT count(*) FROM unnest(phrases) phrase WHERE strpos(folded, phrase) > 0)
-                ELSE (folded LIKE ANY (patterns[:cardinality(phrases)]))::integer
-            END DESC,
-            octet_length(folded) < 80, number
-        LIMIT 1
-    ) line;
+-- A name or a phrase as it would stand in a folded page; null if it has no word.
+CREATE FUNCTION _search_phrase(given text) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN ' ' || nullif(btrim(_search_fold(replace(given, E'\n', ' ')), ' |'), '') || ' ';
 
-    lines := (string_to_array(content.text, E'\n'))[best.number:best.number + 5];
-    passage := coalesce(lines[1], content.title);
-    -- Marking is slow, so a long block is halved while one half still holds a match. The halves overlap.
-    WHILE length(passage) > 600 LOOP
-        half := left(passage, length(passage) / 2 + 200);
-        IF best.phrase IS NULL OR strpos(_search_fold(left(half, -120)), best.phrase) > 0 THEN
-            passage := regexp_replace(half, ' \S{0,30}$', '') || '…';
-        ELSE
-            passage := regexp_replace(substr(passage, length(passage) / 2 - 80), '^\S{0,30} ', '');
-            is_cut := true;
-        END IF;
-    END LOOP;
-    FOR following IN 2..cardinality(lines) LOOP
-        EXIT WHEN length(passage) >= 160;
-        passage := passage || ' · ' || CASE WHEN length(lines[following]) <= 300 THEN lines[following]
-            ELSE regexp_replace(left(lines[following], 300), ' \S{0,30}$', '') || '…' END;
-    END LOOP;
-    RETURN _search_marked(CASE WHEN is_cut THEN '…' ELSE '' END || passage, sought);
+-- Whether it starts with a character that _search_fold makes a word of its own.
+CREATE FUNCTION _search_is_unspaced(word text) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN ascii(word) > 3584 AND word ~ ('^[' || _search_unspaced() || ']');
+
+CREATE FUNCTION _search_unaccented(word text) RETURNS text LANGUAGE plpgsql IMMUTABLE STRICT AS $$
+BEGIN
+    IF octet_length(word) = length(word) THEN
+        RETURN word;
+    END IF;
+    word := translate(regexp_replace(normalize(word, NFD), '[\u0300-\u036f]', '', 'g'), 'øłđðħı', 'olddhi');
+    RETURN replace(replace(word, 'æ', 'ae'), 'œ', 'oe');
+END $$;
+
+-- What an English word shares with its plural. The stemmer alone would miss "mice" and "batsmen".
+CREATE FUNCTION _search_english_singular(word text) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN coalesce(_search_irregulars() ->> word, CASE
+    WHEN word LIKE ANY ('{%shelves,%wolves}') THEN left(word, -3) || 'f'
+    WHEN word LIKE ANY ('{%knives,%wives}') THEN left(word, -3) || 'fe'
+    WHEN word LIKE '%bacteria' THEN left(word, -1) || 'um'
+    WHEN word LIKE '%children' THEN left(word, -3)
+    ELSE _search_singular(word)
+END);
+
+-- How to stem a language: by the name of its Snowball stemmer if this server has one, else 'prefix', or 'none'.
+-- In scripts without spaces only foreign words have endings, and most of those are English.
+CREATE FUNCTION _search_stemmer(language text) RETURNS text LANGUAGE sql STABLE
+RETURN (
+    SELECT CASE WHEN name = 'none' OR EXISTS (SELECT FROM pg_ts_dict WHERE dictname = (name || '_stem')::name) THEN name ELSE 'prefix' END
+    FROM substring(
+        ' ar:arabic bs:serbian ca:catalan da:danish de:german el:greek en:english es:spanish et:estonian eu:basque fi:finnish'
+        ' fr:french ga:irish hi:hindi hr:serbian hu:hungarian hy:armenian id:indonesian it:italian lt:lithuanian nb:norwegian'
+        ' ne:nepali nl:dutch nn:norwegian no:norwegian pt:portuguese ro:romanian ru:russian sr:serbian sv:swedish ta:tamil'
+        ' tr:turkish yi:yiddish vi:none ja:english km:english ko:english lo:english my:english th:english zh:english'
+        FROM ' ' || substring(lower(coalesce(language, 'en')) FROM '^[a-z]+') || ':([a-z]+)'
+    ) name
+);
+
+-- Null for a stop word, and where the language has no stemmer.
+CREATE FUNCTION _search_snowball(word text, stemmer text) RETURNS text LANGUAGE sql STABLE
+RETURN CASE WHEN stemmer NOT IN ('none', 'prefix') THEN (ts_lexize(('pg_catalog.' || stemmer || '_stem')::regdictionary, word))[1] END;
+
+-- What the forms of a folded word share. It has no accents, but for Vietnamese, where they tell most words apart.
+CREATE FUNCTION _search_stem(word text, stemmer text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF stemmer = 'none' OR _search_is_unspaced(word) THEN
+        RETURN word;
+    ELSIF stemmer = 'english' THEN
+        word := coalesce((ts_lexize('pg_catalog.english_stem', _search_english_singular(word)))[1], word);
+    ELSIF stemmer = 'prefix' THEN  -- five letters, less a vowel at the end, or Hebrew's "and", "the", "in" and "to" at the start
+        RETURN CASE WHEN word ~ '[0-9]' THEN word ELSE left(regexp_replace(
+            _search_unaccented(word), '^\u05d5?[\u05d1\u05d4\u05dc]?(?=...)|(?<=...)[aeiouy\u0430\u0435\u0438\u043e\u0443\u044b-\u044f\u0456]+$', '', 'g'
+        ), 5) END;
+    ELSIF stemmer <> 'german' OR word NOT LIKE '___s' THEN  -- Snowball would file Kurs under Kur, and apart from Kurse
+        word := coalesce(_search_snowball(word, stemmer), word);
+    END IF;
+    RETURN CASE WHEN octet_length(word) = length(word) THEN word ELSE _search_unaccented(word) END;
 END $$;

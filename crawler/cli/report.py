@@ -80,6 +80,10 @@ def search(
     concept: Annotated[
         str | None, typer.Option(metavar="NAME", help="A label or IRI: only pages on it or its kinds.")
     ] = None,
+    tag: Annotated[Many, typer.Option(metavar="NAME", help="Only pages with this tag. Repeatable.")] = None,
+    language: Annotated[Many, typer.Option(metavar="TAG", help="Only pages in it, such as de. Repeatable.")] = None,
+    published_from: Annotated[str | None, typer.Option(metavar="DATE", help="A day, a month or a year.")] = None,
+    published_to: Annotated[str | None, typer.Option(metavar="DATE", help="Likewise; it is included.")] = None,
     literal: Annotated[bool, typer.Option("--no-expand", help="Find no synonyms or kinds.")] = False,
     top: Annotated[int, typer.Option(min=0, metavar="N", help="Pages to list; 0 for all.")] = 10,
     offset: Annotated[int, typer.Option(min=0, metavar="N", help="Pages to pass over first.")] = 0,
@@ -90,7 +94,8 @@ def search(
     from crawler.commands.report.search import search
 
     words = words or []
-    if not (words or domain or meta_domain) and concept is None and min_score is None:
+    has_filter = domain or meta_domain or tag or language or published_from or published_to
+    if not (words or has_filter) and concept is None and min_score is None:
         raise InputError("There is nothing to search for. Give some words, or a filter such as --concept.")
     _refuse_misspelt_options(context, words)
     rows = search(
@@ -100,11 +105,17 @@ def search(
         meta_domain=meta_domain,
         concept=concept,
         min_score=min_score,
+        tag=tag,
+        language=language,
+        published_from=published_from,
+        published_to=published_to,
         expand=not literal,
         top=top or None,
         offset=offset,
     )
     _show(rows, offset) if form is Format.TABLE else print_rows(rows, form)
+    if rows.suggestion:
+        note(f"Did you mean: {rows.suggestion}")
 
 
 @app.command(epilog="Example: ontocrawl rank cricket --by authority")

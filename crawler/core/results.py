@@ -19,6 +19,14 @@ class Rows(list[dict[str, Any]]):
         super().__init__(dict(zip(self.columns, row, strict=True)) for row in values)
 
 
+class SearchRows(Rows):
+    """What a search found. `suggestion` is the query with its spelling corrected, if it seems to need that."""
+
+    def __init__(self, rows: Rows, suggestion: str | None) -> None:
+        super().__init__(rows.columns, (list(row.values()) for row in rows))
+        self.suggestion = suggestion
+
+
 @dataclass(frozen=True)
 class Progress:
     """A crawl in flight. A harvest rate is the share of all stored pages that is relevant to a domain."""

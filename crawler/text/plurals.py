@@ -1,7 +1,4 @@
-"""English plurals, by rule and exception list, so that results never depend on a dictionary's version.
-
-Search's SQL is generated from these tables. After changing one, add a migration that calls `install_plurals`.
-"""
+"""English plurals, by rule and exception list, so that results never depend on a dictionary's version."""
 
 _IRREGULAR = dict(
     pair.split(":")
@@ -65,13 +62,6 @@ SINGULAR = Rules(
     | _ES
     | {"men": "man", "ss": "ss", "us": "us", "is": "is", "___s": ""}
 )
-# An index files a word under one key, so search merges the singulars that `keys` tries in turn: "movie" with "movy".
-MERGED = Rules(
-    {plural[:-1]: replacement for plural, replacement in _ES.items()}
-    | {"___sise": "se", "___sis": "se", "___xis": "x", "___use": "u", "___ise": "i", "__us": "u", "__is": "i"}
-)
-MERGED_EXCEPTIONS = {word: MERGED.apply(key) for word, key in EXCEPTIONS.items()} | {"axis": "ax"}
-MERGED_EXCEPTIONS |= {f"{word}es": MERGED.apply(word) for word in ("anus", "ibis", "iris", "onus", "opus", "plus")}
 
 
 def singular(word: str) -> str:

@@ -1,4 +1,4 @@
-"""Remembers followed links, site outages, and which project a repository belongs to. Search gets scoring's plurals.
+"""Remembers followed links, site outages, and which project a repository belongs to. Search ranks by BM25.
 
 Pages get their main text, metadata and reservations, and the hierarchy among terms becomes one among concepts.
 """
@@ -11,7 +11,6 @@ from crawler.store.migrations import run_scripts
 from crawler.store.repository import concepts
 from crawler.store.repository.rematching import adopt_matching
 from crawler.store.repository.rereading import reread_pages
-from crawler.store.repository.search_index import install_plurals
 from crawler.store.repository.versions import scrub_logins
 
 revision = "0002"
@@ -24,6 +23,5 @@ def upgrade() -> None:
     outlines = concepts.old_outlines(driver)
     run_scripts("0002")
     concepts.store_old_outlines(driver, outlines)
-    install_plurals(driver)
     stale_domains = reread_pages(driver)
     adopt_matching(driver, stale_domains)

@@ -1,24 +1,19 @@
 """The search command and SQL function, and how their index follows the repository."""
 
-import json
 import re
 import threading
 import uuid
 import zipfile
-import zlib
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
-import wordfreq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler import InputError
 from crawler.store.repository import search_index
 from crawler.store.server.database import Address, connect
-from crawler.text import plurals
 from tests.support.in_process import in_background, printed_rows
 from tests.support.projects import ProjectFixture, wait_until
 from tests.support.servers import Web, page
@@ -47,6 +42,11 @@ TEXTS = {
     "shuffled": "球板和运动。",
     "forged": "«forged» &lt;b&gt; \u202e zebra \x9b[31m",
     "long": f"{FILLER} the last word {'x' * 3_000}",
+    "migrated": "They migrated south.",
+    "migration": "The terns began their migration south.",
+    "okapis": "wicket wicket Okapi okapi okapi okapi okapi.",
+    "okapi-zebu-far": "A zebu stood. " + "Rain fell. " * 40 + "An okapi ran.",
+    "okapi-zebu-close": "A zebu stood. An okapi ran. " + "Rain fell. " * 41,
     "once": "A lark sang here today.",
     "often": "A lark lark lark lark.",
     "weak": "A heron flew.",
@@ -64,6 +64,9 @@ def library(tmp_path_factory, postgres):
     with Web() as web:
         pages = {f"{SITE}/{name}": page(f"wicket</p><p>{text}") for name, text in TEXTS.items()} | {
             f"{SITE}/titled": page("wicket A bird sang.", head="<title>Lark</title>"),
+            f"{SITE}/owl": page("wicket It hunts.", head="<title>Owl</title>"),
+            f"{SITE}/owl-site": page("wicket An owl, an owl.", head="<title>Owl | Bird guide</title>"),
+            f"{SITE}/barn-owl": page("wicket wicket Owl, owl, owl, owl.", head="<title>Barn owl</title>"),
             f"{SITE}/irrelevant": page("A heron, a lark."),
             f"{SITE}/noindex": page("wicket heron", head='<meta name="robots" content="noindex">'),
             f"{SITE}/weak-copy": page(f"wicket</p><p>{TEXTS['weak']}"),
@@ -110,8 +113,8 @@ def ask(session, query, limit=None, offset=0, **options):
         ("deliveries", "delivery googly yorker"),
         ("spin", "googly"),
         ("googly", "googly"),
-        ("delivery stumps", "yorker"),
-        ("stumps\u00a0delivery", "yorker"),
+        ("delivery stumps", "yorker delivery googly"),
+        ("stumps\u00a0delivery", "yorker delivery googly"),
         ("delivery -googly", "delivery yorker"),
         ("delivery NOT googly", "delivery yorker"),
         ('delivery -"the stumps"', "delivery googly"),
@@ -125,13 +128,23 @@ def ask(session, query, limit=None, offset=0, **options):
         ("what is a yorker?", "yorker"),
         ("C++", "cpp"),
         ("c#", "sharp"),
-        ("scoring C", "c"),
+        ("C", "c"),
         (".NET", "sharp"),
         ("news", "cpp"),
-        ("café strasse", "accent"),
-        ("cafe", "plain"),
+        ("café strasse", "accent plain"),
+        ("cafe", "plain accent"),
+        ('"cafe"', "plain"),
+        ("migrated", "migrated migration"),
+        ('"migrated"', "migrated"),
+        ("south -migrating", ""),
+        ('south -"migrated"', "migration"),
+        ("who saw the terns migrating south?", "migration migrated"),
+        ("owl", "owl owl-site barn-owl"),
+        ("Barn owl", "barn-owl owl-site owl"),
+        ("okapi zebu", "okapi-zebu-close okapi-zebu-far okapis"),
         ("🏏", "accent"),
         ("板球", "chinese"),
+        ("谁是板球运动员？", "chinese shuffled"),
         ('"the last word"', "long"),
         ("x" * 300, ""),
         ("lark", "titled often once"),
@@ -148,7 +161,7 @@ def test_a_query_finds_these_pages_in_this_order(session, query, expected):
 
 def test_stop_words_alone_choices_and_exclusions_alone(session):
     assert set(names(ask(session, "was"))) == {"delivery"}
-    assert set(names(ask(session, "yorker OR cafe"))) == {"yorker", "plain"}
+    assert set(names(ask(session, "yorker OR cafe"))) == {"yorker", "plain", "accent"}
     assert set(names(ask(session, "-heron"))) == set(names(ask(session, "wicket"))) - {"strong", "both", "weak"}
     assert names(ask(session, "delivery", expand=False)) == ["delivery"]
 
@@ -168,7 +181,7 @@ def test_a_huge_query_is_cut_with_a_warning(library, caplog):
     assert "Only the start" in caplog.text
 
 
-@pytest.mark.parametrize("query", ["wicket", "wicket OR delivery", "delivery", "third man"])
+@pytest.mark.parametrize("query", ["wicket", "wicket lark heron", "wicket OR delivery", "delivery", "third man"])
 def test_pages_of_results_join_up(session, query):
     whole = ask(session, query)
     assert [row for start in range(0, len(whole), 2) for row in ask(session, query, 2, start)] == whole
@@ -195,8 +208,8 @@ def test_filters_and_facets(session):
     assert [(row["domain"], row["rel_val"]) for row in ask(session, "heron", domain="hockey")] == [("hockey", 300)]
     assert [row["domain"] for row in ask(session, "heron", meta_domain="cricket/in")] == ["cricket"]
     assert names(ask(session, "heron", domain="cricket", min_score=3)) == ["strong"]
-    assert names(ask(session, "", concept="Deliveries")) == names(ask(session, "wicket", concept="delivery"))
-    assert set(names(ask(session, "", concept="delivery"))) == {"delivery", "googly", "yorker"}
+    for query, concept in [("", "Deliveries"), ("wicket", "delivery")]:
+        assert set(names(ask(session, query, concept=concept))) == {"delivery", "googly", "yorker"}
     counts = search_index.facets(session, search_index.Question("heron OR spin"), 3)
     assert {(row["facet"], row["value"]): row["pages"] for row in counts} == {
         ("total", ""): 4,
@@ -218,6 +231,7 @@ def test_a_meta_domain_means_what_it_does_in_an_export(library):
         ({"meta_domain": "in"}, "cricket/org"),
         ({"concept": "heron"}, "weight_table"),
         ({"min_score": float("nan")}, "such as"),
+        ({"language": "German"}, "such as de"),
         ({"offset": -1}, "0 or more"),
     ],
 )
@@ -226,47 +240,44 @@ def test_a_bad_filter_gets_a_cure(session, options, cure):
         ask(session, "heron", **options)
 
 
-def search_keys(session, words):
-    return dict(
-        zip(words, session.execute("SELECT _search_fold(%s)", [" ".join(words)]).fetchone()[0].split(), strict=True)
-    )
-
-
-def test_every_english_word_is_folded_by_the_rules_of_scoring(session):
-    words = [word for word in wordfreq.iter_wordlist("en") if re.fullmatch("[a-z]+", word)]
-    expected = {
-        word: plurals.MERGED_EXCEPTIONS.get(word) or plurals.MERGED.apply(plurals.singular(word)) for word in words
-    }
-    assert len(words) > 250_000
-    assert search_keys(session, words) == expected
-
-
-def test_search_and_scoring_match_the_same_words(session):
-    words = [word for word in wordfreq.top_n_list("en", 30_000) if re.fullmatch("[a-z]+", word)]
-    keys, by_singular, by_key = search_keys(session, words), defaultdict(list), defaultdict(list)
-    for word in words:
-        by_singular[plurals.singular(word)].append(word)
-        by_key[keys[word]].append(word)
-    scored = {frozenset({term, word}) for term in words for key in plurals.keys(term) for word in by_singular[key]}
-    searched = {frozenset({query, word}) for query in words for word in by_key[keys[query]]}
-    # One key for each word cannot give "lives" to both "life" and "live".
-    assert {min(pair) for pair in scored - searched} <= {"bois", "leaf", "leafs", "leave", "life", "lifes", "live"}
-    assert {min(pair) for pair in searched - scored} <= {"axe", "demi", "devi", "emphasis"}
-    assert len(scored & searched) > len(words)
-
-
-def test_a_change_of_the_plural_rules_comes_with_a_migration():
-    """If this fails, add a migration that calls install_plurals, or existing repositories keep the old rules."""
-    rules = [plurals.MERGED_EXCEPTIONS, plurals.SINGULAR.by_last_letter, plurals.MERGED.by_last_letter]
-    assert zlib.crc32(json.dumps(rules, sort_keys=True).encode()) == 39951459
-
-
-def test_plurals_are_those_of_scoring(session):
+def test_english_plurals_share_a_stem(session):
     one = "city movie match cache box hero virus house glass shoe batsman analysis mouse gas cause"
     many = "cities movies matches caches boxes heroes viruses houses glasses shoes batsmen analyses mice gases causes"
-    one += " bookshelf schoolchild cyanobacterium emoji axis iris synopsis quiche waltz"
-    many += " bookshelves schoolchildren cyanobacteria emojis axes irises synopses quiches waltzes"
-    assert len(set(session.execute("SELECT _search_fold(%s), _search_fold(%s)", [one, many]).fetchone())) == 1
+    one += " bookshelf schoolchild cyanobacterium emoji quiche waltz"
+    many += " bookshelves schoolchildren cyanobacteria emojis quiches waltzes"
+    stems = "SELECT ARRAY(SELECT _search_stem(string_to_table(%s, ' '), 'english'))"
+    assert session.execute(stems, [one]).fetchone() == session.execute(stems, [many]).fetchone()
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("Yroker", "yorker"),
+        ("the migartion of herns -zzz", "the migration of terns -zzz"),
+        ('"migarshon south"', None),
+        ("migrasoin", "migration"),
+        ("strase", "strasse"),
+        ("migrating herons", None),
+        ("match official", None),
+        ("qqqqqq 板球 f99999", None),
+    ],
+)
+def test_a_word_that_no_page_has_is_corrected(session, query, expected):
+    assert search_index.suggestion(session, query) == expected
+
+
+def test_the_correction_reaches_python_sql_and_the_command_line(library):
+    assert library.api.search("yroker").suggestion == "yorker"
+    assert library.column("SELECT search_suggestion('yroker')") == ["yorker"]
+    assert "Did you mean: yorker" in library.run("search", "yroker", "--format", "json").stderr
+
+
+@pytest.mark.slow
+def test_a_page_with_a_huge_vocabulary_is_indexed_whole(project, web):
+    words = [uuid.uuid5(uuid.NAMESPACE_URL, str(number)).hex for number in range(35_000)]  # more than a tsvector holds
+    web.pages[f"{SITE}/huge"] = page(f"wicket {' '.join(words)}")
+    project.crawl(f"{SITE}/huge")
+    assert f"«{words[-2]} {words[-1]}»" in project.api.search(f'"{words[-2]} {words[-1]}"')[0]["snippet"]
 
 
 def test_the_command_and_the_sql_function_agree(library):
@@ -288,30 +299,6 @@ def test_the_sql_function_needs_no_search_path(library, session):
         session.execute("UPDATE _crawl SET version = version; SET LOCAL search_path = public")
         schema = library.settings["database"]["schema"]
         assert session.execute(f"SELECT count(*) FROM {schema}.search('delivery')").fetchone() == (3,)
-
-
-@pytest.mark.slow
-def test_more_words_than_a_tsvector_holds(session):
-    words = "SELECT string_agg(md5(n::text), ' ') || ' lark lark' FROM generate_series(1, 35000) n"
-    assert session.execute(f"SELECT _search_lexemes(E' \\n ' || ({words})) @@ 'lark1'").fetchone() == (True,)
-
-
-def test_walking_the_standings_finds_what_a_full_sort_does(session):
-    """Only thousands of matches take that path, so the index is padded with pages that are not stored."""
-    with session.transaction(force_rollback=True):
-        session.execute(
-            """
-            SET LOCAL session_replication_role = replica;
-            INSERT INTO _search_text SELECT n, ('okapi' || 4 + n % 2)::tsvector, '' FROM generate_series(1, 6400) n;
-            INSERT INTO _search_member
-            SELECT n, 1, n * 37 % 101 / 101.0, 0, 'cricket', 'cricket/com', '{}', '{}' FROM generate_series(1, 6400) n
-            """
-        )
-        hits = "SELECT id FROM unnest(_search_literal_hits('{}', _search_clauses('okapi'), 'true', 1, 900))"
-        best = (
-            "SELECT id FROM _search_member WHERE id BETWEEN 1 AND 6400 ORDER BY (4 + id % 2) * (1 + standing) DESC, id"
-        )
-        assert session.execute(hits).fetchall() == session.execute(best).fetchmany(900)
 
 
 def test_the_index_follows_the_repository(project, web):
@@ -339,8 +326,8 @@ def test_the_index_follows_the_repository(project, web):
         assert found(project, "slow") == ["slow"]
         ended.set()
         assert crawl.result(60).ending == "complete"
-        with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="ontocrawl search"):
-            reader.execute("SELECT * FROM search('slow')")
+        reader.execute("SELECT * FROM search('slow')")
+        assert "may be behind" in warnings[1]
         assert names(project.api.sql("SELECT * FROM search('slow')", write=True)) == ["slow"]
         assert reader.execute("SELECT count(*) FROM search('wicket')").fetchone() == (3,)
 
@@ -353,13 +340,49 @@ def test_the_index_follows_the_repository(project, web):
     (project.path / "labels.csv").write_text(f"url,domain,excluded\n{SITE}/c,,yes\n")
     project.api.rescore()
     assert found(project, "gamma") == []
+    assert project.api.search("gamna").suggestion is None
 
     backup = project.path / "backup.zip"
+    assert project.api.search("confidental").suggestion == "confidential"
     project.api.forget(f"{SITE}/b")
     project.api.db_backup(backup)
     with zipfile.ZipFile(backup) as archive:
         assert b"confidential" not in b"".join(map(archive.read, archive.namelist()))
+    assert project.api.search("confidental").suggestion is None
+    assert project.api.search("revized").suggestion == "revised"
     project.api.db_reset()
     assert found(project, "wicket") == []
     project.api.db_restore(backup)
     assert set(found(project, "wicket")) == {"a", "slow"}
+
+
+def test_a_role_that_reads_only_the_views_finds_the_latest_pages(project, web):
+    web.pages |= {f"{SITE}/{name}": page(f"wicket {name}") for name in ("alpha", "beta")}
+    project.crawl(f"{SITE}/alpha")
+    role, schema = f"reader_{uuid.uuid4().hex}", project.settings["database"]["schema"]
+    with connection_to(project) as connection:
+
+        def as_reader(query, *, read_only=True):
+            with connection.transaction():
+                connection.execute(f"SET LOCAL ROLE {role}; SET LOCAL transaction_read_only = {read_only}")
+                return [row[0] for row in connection.execute(f"SELECT url FROM search('{query}')")]
+
+        connection.execute(f"CREATE ROLE {role} LOGIN; GRANT USAGE ON SCHEMA {schema} TO {role}")
+        try:
+            with pytest.raises(psycopg.errors.InsufficientPrivilege, match="view repository"):
+                as_reader("alpha")
+            connection.execute(f"GRANT SELECT ON repository TO {role}")
+            with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="not been built"):
+                as_reader("alpha")
+            assert as_reader("alpha", read_only=False) == [f"{SITE}/alpha"]
+            project.crawl(f"{SITE}/alpha", f"{SITE}/beta")
+            assert as_reader("beta") == [f"{SITE}/beta"]
+            for exclude in (True, False):
+                project.api.label(f"{SITE}/beta", exclude=exclude)
+                assert len(as_reader("wicket")) == 2 - exclude
+
+            # A new server's stemmers may differ.
+            connection.execute("UPDATE _search_state SET server = 1; UPDATE _search_text SET keys = '{}'")
+            assert found(project, "beta") == ["beta"]
+        finally:
+            connection.execute(f"DROP OWNED BY {role}; DROP ROLE {role}")

@@ -106,6 +106,13 @@ def test_hostile_text_stays_text_and_every_control_has_a_label(client, path):
     assert [each.html for each in controls if each.attributes.get("id") not in labelled] == []
 
 
+def test_search_offers_a_spelling_and_takes_filters(client):
+    link = client.get("/explore", q="wikcet").css_first("#results .notice a")
+    assert (link.text(), "q=wicket" in link.attributes["href"]) == ("wicket", True)
+    assert "No page matches" in words(client.get("/explore", q="wicket", language="xh"), "#results")
+    assert "is no date" in words(client.get("/explore", q="wicket", to="soon"), "main")
+
+
 @pytest.mark.parametrize("path", ["/", "/static/workbench.js", "/nowhere", "/tune?domain=%00", "/inspect/page?url=::"])
 def test_every_answer_has_the_policy(client, path):
     response = requests.get(client.origin + path)

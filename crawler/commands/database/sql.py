@@ -20,7 +20,7 @@ def sql(
 ) -> Rows:
     database = workspace.database()
     with workspace.open_to_change() if write else database.open() as connection:
-        if re.search(r"\bsearch\s*\(", query, re.IGNORECASE):  # a read-only query could not do this itself
+        if re.search(r"\bsearch(_suggestion)?\s*\(", query, re.IGNORECASE):  # a read-only query could not do this
             from crawler.store.repository.search_index import update_index
 
             if not is_reader(connection):

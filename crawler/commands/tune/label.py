@@ -18,6 +18,7 @@ from crawler.inputs.settings import choose_domain, read_settings
 from crawler.store.repository import lookup
 from crawler.store.repository.labels import store_labels, with_colleagues
 from crawler.store.repository.lookup import final_url
+from crawler.store.repository.search_index import update_for_readers
 from crawler.store.server.database import Connection, Database
 
 
@@ -42,6 +43,7 @@ def label(
     with workspace.open_to_change() as connection:
         if urls:
             pages = _mark(connection, workspace.database(), urls, name, marks, list(settings.domains))
+            update_for_readers(connection)
             return _listing(connection, workspace.labels(connection), pages)
         labels = store_labels(connection, workspace.database(), checked_labels(workspace.path, settings, warn))
         return _listing(connection, [each for each in labels if name in ("", each.domain)], None)

@@ -18,6 +18,7 @@ from crawler.store import queries
 from crawler.store.frontier import suspects
 from crawler.store.frontier.batch import MAX_ATTEMPTS
 from crawler.store.frontier.compaction import Compactor, add_up_tally
+from crawler.store.repository import search_index
 from crawler.store.repository.labels import resolve_labels
 from crawler.store.server import readers
 from crawler.store.server.database import Connection, Database, one_row, translated_errors
@@ -52,12 +53,15 @@ def take_control(database: Database) -> Iterator["Control"]:
         control.connection.execute(_SQL["close_abandoned_runs"])
         suspects.requeue_undecided(control.connection)
         yield control
+        if not control.was_interrupted:  # whoever pressed Ctrl-C is not kept waiting
+            search_index.update_for_readers(control.connection)
 
 
 class Control:
     def __init__(self, database: Database, connections: contextlib.ExitStack) -> None:
         self.database, self._connections = database, connections
         self._session: tuple[Any, ...] = (None, None)
+        self.was_interrupted = False
         self._compactor, self._is_busy_until = Compactor(), 0.0
         self._connect()
 
@@ -227,6 +231,7 @@ class Control:
     def end_run(self, run: int, ending: str, reason: str | None) -> tuple[int, int, int]:
         """Returns the pages that the run stored, the URLs that it revisited, and how many of those had changed."""
         self._release_all()
+        self.was_interrupted = ending == "interrupted"
         return one_row(self.connection, _SQL["end_run"], [ending, reason, run])
 
     def register_worker(self, run: int) -> int:

@@ -1,14 +1,13 @@
 """Keeps the search index up to date, and calls the database's search."""
 
 import difflib
-import json
 import re
 import time
 from collections.abc import Sequence
+from datetime import date
 from typing import NamedTuple
 
 import psycopg
-from psycopg import sql
 
 from crawler.core.errors import InputError
 from crawler.core.messages import inform, warn
@@ -16,7 +15,6 @@ from crawler.core.results import Rows
 from crawler.core.steps import step
 from crawler.store import queries
 from crawler.store.server.database import Connection, one_row
-from crawler.text import plurals
 
 _SQL = queries.beside(__file__)
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
@@ -33,25 +31,10 @@ class Question(NamedTuple):
     concept: str | None = None
     min_score: float | None = None
     expand: bool = True
-
-
-def install_plurals(connection: Connection) -> None:
-    """For migrations: makes search fold plurals by scoring's rules. The next search rebuilds the index."""
-    exceptions = json.dumps(plurals.MERGED_EXCEPTIONS)
-    rules = {"singular": _as_sql(plurals.SINGULAR), "merged": _as_sql(plurals.MERGED)}
-    connection.execute(sql.SQL(_SQL["install_plurals"]).format(exceptions=exceptions, **rules))
-
-
-def _as_sql(rules: plurals.Rules) -> sql.Composed:
-    rule = sql.SQL("WHEN word LIKE {} THEN left(word, {}) || {} ")
-    branches = [
-        sql.SQL("WHEN word LIKE {} THEN CASE {} ELSE word END ").format(
-            f"%{letter}",
-            sql.Composed([rule.format("%" + old.rjust(length, "_"), -len(old), new) for old, length, new in endings]),
-        )
-        for letter, endings in rules.by_last_letter.items()
-    ]
-    return sql.SQL("CASE {} ELSE word END").format(sql.Composed(branches))
+    tag: str | Sequence[str] | None = None
+    language: str | Sequence[str] | None = None
+    published_from: date | None = None
+    published_to: date | None = None
 
 
 def update_index(connection: Connection) -> None:
@@ -67,8 +50,17 @@ def update_index(connection: Connection) -> None:
         connection.execute(_SQL["tidy"])
 
 
+def update_for_readers(connection: Connection) -> None:
+    """After a change of the repository. Without readers the next search does this, so the change is no slower."""
+    if one_row(connection, _SQL["has_readers"])[0]:
+        update_index(connection)
+
+
 def update_names(connection: Connection) -> int:
     """The part of `update_index` that `concepts_chosen` needs. Returns how many pages are still to be indexed."""
+    if not one_row(connection, _SQL["may_update"])[0]:
+        _run(connection, "prepare", [], "")  # which says so if the index is behind
+        return 0
     with step("Updating the search index"):
         return int(one_row(connection, _SQL["plan"])[0])
 
@@ -85,6 +77,12 @@ def search(connection: Connection, question: Question, limit: int | None, offset
     return _ask(connection, "search", question, counts)
 
 
+def suggestion(connection: Connection, query: str) -> str | None:
+    """The query with its spelling corrected, if no page has one of its words and some page has a similar one."""
+    (corrected,) = one_row(connection, _SQL["suggestion"], [_storable(query)])
+    return corrected and str(corrected)
+
+
 def facets(connection: Connection, question: Question, most_concepts: int) -> Rows:
     """Rows of facet (total, domain, meta_domain or concept), value, pages, is_estimate and label."""
     return _ask(connection, "facets", question, [most_concepts])
@@ -99,9 +97,10 @@ def _names(given: str | Sequence[str] | None) -> list[str]:
 
 
 def _ask(connection: Connection, name: str, question: Question, counts: Sequence[int | None]) -> Rows:
-    query, domain, meta_domain, concept, min_score, expand = question
-    values = [_storable(query), _names(domain), _names(meta_domain), concept and _storable(concept), min_score, expand]
-    return _run(connection, name, [*values, *counts], concept or "")
+    query, domain, meta_domain, concept, min_score, expand, tag, language, *dates = question
+    wanted = [_names(domain), _names(meta_domain), concept and _storable(concept), min_score]
+    wanted += [_names(tag), _names(language), *dates]
+    return _run(connection, name, [_storable(query), *wanted, expand, *counts], concept or "")
 
 
 def _run(connection: Connection, name: str, values: Sequence[object], concept: str) -> Rows:

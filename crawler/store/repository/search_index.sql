@@ -1,27 +1,40 @@
--- The search itself is in schema/0001_search_*.sql, so that curators can call it.
+-- The search itself is in schema/0002_search*.sql, so that curators can call it.
 
--- name: install_plurals
--- _search_fold looks a word up in the first function, and otherwise calls the last.
-CREATE OR REPLACE FUNCTION _search_irregulars() RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN {exceptions}::jsonb;
-CREATE OR REPLACE FUNCTION _search_merged(word text) RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN RETURN {merged}; END $$;
-CREATE OR REPLACE FUNCTION _search_singular(word text) RETURNS text LANGUAGE sql IMMUTABLE RETURN _search_merged({singular});
-TRUNCATE _search_text, _search_member, _search_concept, _search_name, _search_pending, _search_state;
+-- name: has_readers
+-- Whether some role can read the repository but cannot update the index.
+SELECT EXISTS (
+    SELECT FROM pg_roles
+    WHERE rolcanlogin AND has_table_privilege(oid, 'repository', 'SELECT') AND NOT has_table_privilege(oid, '_search_state', 'UPDATE')
+);
+
+-- name: may_update
+SELECT current_setting('transaction_read_only') = 'off' AND has_table_privilege('_search_state', 'UPDATE');
 
 -- name: plan
 SELECT _search_plan();
 
 -- name: catch_up
 -- In short transactions: a refresh may be waiting for one of the pages, and Ctrl-C loses little.
-SELECT _search_catch_up('0.5 seconds');
+SELECT _search_catch_up('1 second');
 
 -- name: tidy
-VACUUM (ANALYZE, SKIP_LOCKED) _search_member, _search_pending, _search_concept, _search_name;
+VACUUM (ANALYZE, SKIP_LOCKED) _search_member, _search_pending, _search_concept, _search_name, _search_word;
 
 -- name: search
-SELECT * FROM _search(%s, %s::text[], %s::text[], %s, %s::float8, %s, %s::bigint, %s::bigint);
+SELECT * FROM _search(
+    %s, (%s::text[], %s::text[], %s, %s::float8, %s::text[], %s::text[], %s::date, %s::date)::_search_filter, %s, %s::bigint, %s::bigint
+);
 
 -- name: facets
-SELECT * FROM _search_facets(%s, %s::text[], %s::text[], %s, %s::float8, %s, %s::integer);
+SELECT * FROM _search_facets(
+    %s, (%s::text[], %s::text[], %s, %s::float8, %s::text[], %s::text[], %s::date, %s::date)::_search_filter, %s, %s::integer
+);
+
+-- name: suggestion
+SELECT _search_spelling(%s);
+
+-- name: prepare
+SELECT _search_prepare();
 
 -- name: concepts_chosen
 SELECT _concepts_chosen(%s, %s::text[]) AS ids;

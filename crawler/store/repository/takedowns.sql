@@ -81,6 +81,7 @@ DELETE FROM _suspect WHERE id IN (SELECT id FROM pg_temp.marked);
 DELETE FROM _classifier c WHERE EXISTS (SELECT FROM unnest(c.page_ids) page (id) JOIN pg_temp.marked USING (id));
 DELETE FROM _opinion WHERE id IN (SELECT id FROM pg_temp.marked) OR domain NOT IN (SELECT domain FROM _classifier);
 DELETE FROM _frontier WHERE id IN (SELECT id FROM pg_temp.marked);
+SELECT _search_forget_words();
 
 -- name: drop_marks
 DROP TABLE pg_temp.marked, pg_temp.twin;

@@ -86,20 +86,6 @@ def put_in_force(connection: Connection, domains: Sequence[Domain]) -> None:
                 copy.write_row((version, place, *synonym))
     connection.execute(_SQL["renumber_frontier"], {"version": version})
     connection.execute("UPDATE _crawl SET version = %s", [version])
-    _store_word_forms(connection, domains)
-
-
-def _store_word_forms(connection: Connection, domains: Sequence[Domain]) -> None:
-    """For search. Listing them takes seconds, so a mere change of weights keeps them."""
-    from crawler.scoring.word_forms import names_digest, word_forms  # slow to load
-
-    tables = [domain.tables for domain in domains]
-    digest = names_digest(tables)
-    if connection.execute("UPDATE _crawl SET forms_of = %s WHERE forms_of <> %s", [digest, digest]).rowcount:
-        connection.execute("DELETE FROM _search_form")
-        if rows := list(word_forms(tables)):
-            connection.execute(_SQL["store_word_forms"], list(map(list, zip(*rows, strict=True))))
-            connection.execute("ANALYZE _search_form")
 
 
 def new_version(connection: Connection) -> int:

@@ -54,13 +54,3 @@ SELECT id FROM version;
 
 -- name: set_crawl_settings
 UPDATE _run SET settings = jsonb_set(settings, '{crawl}', %s) WHERE id = %s;
-
--- name: store_word_forms
-INSERT INTO _search_form (word, form, is_compound, place)
-SELECT word, form, bool_and(is_compound), min(place)
-FROM (
-    SELECT btrim(_search_fold(word)) AS word, btrim(_search_fold(form)) AS form, is_compound, place
-    FROM unnest(%b::text[], %b::text[], %b::boolean[], %b::integer[]) given (word, form, is_compound, place)
-) folded
-WHERE word <> '' AND form ~ '^[^ |]+$'
-GROUP BY word, form;

@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
 
 from crawler.commands.report.export import export
+from crawler.commands.report.search import day_of
 from crawler.commands.setup.seed_lists import file_stem
 from crawler.core.errors import InputError
 from crawler.core.messages import count
@@ -25,6 +26,7 @@ router = APIRouter(prefix="/explore")
 
 _RESULTS = 10
 _CONCEPTS = 12
+_FILTERS = ("in", "meta", "concept", "tag", "language", "from", "to")
 
 
 class Format(NamedTuple):
@@ -51,24 +53,29 @@ _FORMATS = {
 def search(context: Context) -> Response:
     page = context.page_number()
     # The facet is "in", since "domain" follows the curator from page to page.
-    chosen = {name: context.value(name) for name in ("q", "in", "meta", "concept", "literal")}
-    domain, meta_domain, concept = (chosen[name] or None for name in ("in", "meta", "concept"))
-    question = search_index.Question(chosen["q"], domain, meta_domain, concept, None, not chosen["literal"])
+    chosen = {name: context.value(name) for name in ("q", "literal", *_FILTERS)}
 
     def update(connection: Connection) -> bool:
         search_index.update_index(connection)
         return True
 
-    def ask(connection: Connection) -> tuple[Rows, Rows]:
+    def ask(connection: Connection) -> tuple[Rows, Rows, str | None]:
+        domain, meta_domain, concept, tag, language, first, last = (chosen[name] or None for name in _FILTERS)
+        dates, expand = (day_of(first), day_of(last, is_last=True)), not chosen["literal"]
+        question = search_index.Question(chosen["q"], domain, meta_domain, concept, None, expand, tag, language, *dates)
         hits = search_index.search(connection, question, _RESULTS, (page - 1) * _RESULTS)
         for hit in hits:
             hit["snippet"] = re.split("«([^«»]*)»", hit["snippet"])  # matches stand at the odd places
-        return hits, search_index.facets(connection, question, _CONCEPTS)
+        return (
+            hits,
+            search_index.facets(connection, question, _CONCEPTS),
+            search_index.suggestion(connection, chosen["q"]),
+        )
 
     found = context.read_figure("index", "Updating the search index", update)
     if found.value and (context.crawl_state.is_crawling or not found.is_due):
         stamp = found.job.ended and found.job.id
-        found = context.read_figure(("search", question, page), "Searching", ask, stamp)
+        found = context.read_figure(("search", *chosen.values(), page), "Searching", ask, stamp)
     else:
         found = Figure(None, found.is_due, found.job)
     return context.render("search.html", found=found, chosen=chosen, page=page, per_page=_RESULTS)
