@@ -1,7 +1,7 @@
 -- The search itself. docs/reference/search.md explains the rank.
 
 -- BM25 of every page that has a sought word or, under expansion, mentions a concept that the words name.
--- Each word has a bit, which a page gets by holding it. 30 places up is a bit that it also gets through a concept.
+-- Each word has a bit, which a page gets by holding it. 30 places up is the bit that it gets through a concept.
 CREATE FUNCTION _search_scores(terms _search_term[], expand boolean, title_key bigint)
 RETURNS TABLE (id bigint, tier integer, score double precision)
 LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
@@ -10,7 +10,8 @@ DECLARE
     k1 constant float8 := 1.2;
     b constant float8 := 0.75;
     title_weight constant float8 := 0.25;
-    concept_weight constant float8 := 0.5;
+    concept_weight constant float8 := 0.7;  -- where it stands in for a word
+    extra_concept_weight constant float8 := 0.2;  -- where the page has the words too
     all_pages float8 := (SELECT pages FROM _search_state);
     per_word float8 := k1 * b / (SELECT mean_length FROM _search_state);
 BEGIN
@@ -36,25 +37,27 @@ BEGIN
             SELECT array_agg(m.id) AS ids, array_agg(mentions[array_position(concepts, concept)]) AS counts
             FROM _search_member m WHERE is_first AND concepts @> ARRAY[concept]
         ) found
-    ), posting (id, bits, score) AS (
-        SELECT unnest(ids), bit | (bit << 30), rarity * times / (times + k1 * (1 - b) + per_word * unnest(lengths))
+    ), posting (id, bits, score, concept_score) AS (
+        SELECT unnest(ids), bit, rarity * times / (times + k1 * (1 - b) + per_word * unnest(lengths)), 0::float8
         FROM word_list WHERE grade > 0
         UNION ALL
-        SELECT unnest(ids), 0, rarity * title_weight FROM word_list WHERE grade = 0
+        SELECT unnest(ids), 0, rarity * title_weight, 0 FROM word_list WHERE grade = 0
         UNION ALL
-        SELECT unnest(ids), bits << 30, rarity * concept_weight * (1 - 2 * k1 / (2 * k1 + unnest(counts))) FROM concept_list
+        SELECT unnest(ids), bits << 30, 0, rarity * (1 - 2 * k1 / (2 * k1 + unnest(counts))) FROM concept_list
         UNION ALL
-        SELECT _search_pages_with(ARRAY[title_key + whole]), 1::bigint << (60 + whole), 0 FROM generate_series(0, 1) whole
+        SELECT _search_pages_with(ARRAY[title_key + whole]), 1::bigint << (60 + whole), 0, 0 FROM generate_series(0, 1) whole
     ), page AS (
-        SELECT id, bit_or(bits) AS bits, sum(score) AS score FROM posting GROUP BY id
+        SELECT id, bit_or(bits) AS bits, sum(score) AS score, sum(concept_score) AS concept_score FROM posting GROUP BY id
     )
     SELECT id, CASE
         WHEN bits >= 1::bigint << 61 THEN 4
         WHEN bits >= 1::bigint << 60 THEN 3
         WHEN bits & every = every THEN 2
-        WHEN bits >> 30 = every THEN 1
+        WHEN (bits | (bits >> 30)) & every = every THEN 1
         ELSE 0
-    END, round(score * 1e9) / 1e9  -- so that the order of the sum cannot break a tie
+    END, round(1e9 * (  -- so that the order of the sum cannot break a tie
+        score + concept_score * CASE WHEN (bits >> 30) & ~bits & every = 0 THEN extra_concept_weight ELSE concept_weight END
+    )) / 1e9
     FROM page, (SELECT bit_or(bit) AS every FROM term) sought;
 END $$;
 
@@ -128,7 +131,7 @@ BEGIN
             round((tier + score / (score + 5)) * 1e6) / 1e6
         FROM (
             SELECT id, domain, tier, CASE WHEN $1 = '{}' OR place > $2 THEN score ELSE (1 + 0.2 * standing) * (
-                SELECT score + 0.1 * as_typed + 0.2 * adjacent + 0.2 * near FROM _search_closeness(id, $1)
+                SELECT score + 0.1 * as_typed + 0.2 * adjacent + 0.5 * near FROM _search_closeness(id, $1)
             ) END AS score
             FROM (SELECT *, row_number() OVER () AS place FROM (%s) match) match, LATERAL (
                 SELECT domain, standing FROM _search_member m WHERE m.id = match.id AND %s ORDER BY standing DESC, domain COLLATE "C" LIMIT 1
