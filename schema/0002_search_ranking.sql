@@ -11,7 +11,7 @@ DECLARE
     b constant float8 := 0.75;
     title_weight constant float8 := 0.25;
     concept_weight constant float8 := 0.7;  -- where it stands in for a word
-    extra_concept_weight constant float8 := 0.2;  -- where the page has the words too
+    extra_concept_weight constant float8 := 0.2;  -- where the page has that word too
     all_pages float8 := (SELECT pages FROM _search_state);
     per_word float8 := k1 * b / (SELECT mean_length FROM _search_state);
 BEGIN
@@ -43,7 +43,11 @@ BEGIN
         UNION ALL
         SELECT unnest(ids), 0, rarity * title_weight, 0 FROM word_list WHERE grade = 0
         UNION ALL
-        SELECT unnest(ids), bits << 30, 0, rarity * (1 - 2 * k1 / (2 * k1 + unnest(counts))) FROM concept_list
+        SELECT id, bits << 30, score * is_compound::integer * concept_weight, score * (NOT is_compound)::integer
+        FROM (  -- a name of several words says more than its words do
+            SELECT unnest(ids) AS id, bits, bit_count(bits::bit(64)) > 1 AS is_compound, rarity * (1 - 2 * k1 / (2 * k1 + unnest(counts))) AS score
+            FROM concept_list
+        ) mention
         UNION ALL
         SELECT _search_pages_with(ARRAY[title_key + whole]), 1::bigint << (60 + whole), 0, 0 FROM generate_series(0, 1) whole
     ), page AS (

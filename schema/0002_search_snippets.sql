@@ -17,7 +17,7 @@ BEGIN
     ), slot AS (
         SELECT phrase_number, place, array_agg(DISTINCT coalesce(held.word, sought.word)) AS forms
         FROM sought LEFT JOIN held ON held.stem = sought.stem
-            OR (as_heads AND stemmer IN ('danish', 'dutch', 'german', 'norwegian', 'swedish') AND held.stem LIKE '___%' || sought.stem AND length(sought.stem) > 3)
+            OR (as_heads AND stemmer IN ('danish', 'dutch', 'german', 'norwegian', 'swedish') AND strpos(held.word, sought.stem) > 3 AND length(sought.stem) > 3)
         GROUP BY 1, 2
     )
     SELECT phrase_number, ' ' || unnest(CASE WHEN count(*) = 1 THEN min(forms) ELSE ARRAY(
