@@ -442,6 +442,7 @@ class Project:
         since: date | str | None = None,
         tree: str | None = None,
         exclude_reserved: Names = None,
+        left: PathLike | None = None,
     ) -> Rows:
         """Write the repository as it stands at one moment. A crawl may be running.
 
@@ -451,6 +452,7 @@ class Project:
         With `tree`, GraphML holds that domain's RPaT in place of the RPaG.
         `exclude_reserved` leaves out the pages with a reservation, such as "noai", with one of several, or with "all".
         The row returned has `next_since`, the `since` with which a later export carries on from this one.
+        With `since`, the pages that have left are listed in the file `left`, by default OUT.left.tsv.
         """
         from crawler.commands.report.export import export
 
@@ -464,7 +466,25 @@ class Project:
             since=since,
             tree=tree,
             exclude_reserved=exclude_reserved,
+            left=left,
         )
+
+    def changes(
+        self,
+        before: int | str | date | None = None,
+        after: int | str | date | None = None,
+        *,
+        domain: Names = None,
+        builds: bool = False,
+    ) -> Rows:
+        """The pages that each domain has gained, lost or seen change, with their scores before and after.
+
+        Each end is a build's number, a version of the tables such as "v2", or a time. By default the comparison runs
+        from the build before the last until now. With `builds`, it lists the builds instead.
+        """
+        from crawler.commands.report.changes import changes
+
+        return changes(self._workspace, before, after, domain=domain, builds=builds)
 
     def sql(
         self, query: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None, *, write: bool = False

@@ -1,5 +1,6 @@
-"""`tree`, `graph`, `search`, `rank`, `related`, `topics`, `collection` and `export`: options and output."""
+"""`tree`, `graph`, `search`, `rank`, `related`, `topics`, `collection`, `changes` and `export`: options and output."""
 
+import itertools
 import os
 import signal
 import sys
@@ -190,6 +191,37 @@ def collection(
     note(f"Wrote {out}." if out else "Add --out FILE.html to write the report.")
 
 
+@app.command(epilog="Example: ontocrawl changes v1 v2 --domain cricket")
+def changes(
+    before: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="BEFORE",
+            help="A build such as 3, a tables' version such as v2, or a time. By default, the last build but one.",
+        ),
+    ] = None,
+    after: Annotated[str | None, typer.Argument(metavar="AFTER", help="Likewise. By default, now.")] = None,
+    domain: Domains = None,
+    builds: Annotated[bool, typer.Option("--builds", help="List the builds instead.")] = False,
+    top: Annotated[
+        int | None,
+        typer.Option(
+            min=0, metavar="N", help="Pages of each kind and domain; 0 for all. By default 10 in a table, else all."
+        ),
+    ] = None,
+    project: Folder = None,
+    form: Form = Format.TABLE,
+) -> None:
+    """List the pages gained, lost and changed between two builds or versions of the tables."""
+    from crawler.commands.report.changes import changes
+
+    rows = changes(workspace_of(project), before, after, domain=domain, builds=builds)
+    if builds:
+        print_rows(rows, form)
+    else:
+        _show_changes(rows, (10 if top is None and form is Format.TABLE else top) or None, form)
+
+
 @app.command(epilog="Example: ontocrawl export --format jsonl --out cricket.jsonl --domain cricket --since 2026-03-01")
 def export(
     out: Annotated[
@@ -202,7 +234,14 @@ def export(
     domain: Domains = None,
     meta_domain: MetaDomains = None,
     min_score: MinScore = None,
-    since: Annotated[str | None, typer.Option(metavar="TIME", help="Only pages new or changed since then.")] = None,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Only pages new or changed since then, and a list of those that left."),
+    ] = None,
+    left: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where that list goes: .tsv, .csv or .jsonl. By default, OUT.left.tsv."),
+    ] = None,
     tree: Annotated[str | None, typer.Option(metavar="DOMAIN", help="In GraphML, its RPaT and not the RPaG.")] = None,
     exclude_reserved: Annotated[
         Many,
@@ -224,11 +263,14 @@ def export(
         since=since,
         tree=tree,
         exclude_reserved=exclude_reserved,
+        left=left,
     )
     is_piped = str(out) in ("-", "/dev/stdout")
     pages = count(row["pages"], "page")
     if exclude_reserved:
         note(f"Left out {count(row['reserved'], 'page')} with reservations.")
+    if row["left_file"]:
+        (note if is_piped else say)(f"Listed {count(row['left'], 'page')} that left in {row['left_file']}.")
     (note if is_piped else say)(
         f"Wrote {pages} to {'standard output' if is_piped else out}, scored by version {row['tables_version']} of the "
         f"tables. For what comes later: --since {row['next_since']:%Y-%m-%dT%H:%M:%S.%fZ}"
@@ -253,6 +295,23 @@ def _show(rows: Rows, offset: int) -> None:
         say(f"   {row['url']}  ({row['domain']} {row['rel_val']:g})")
         snippet = textwrap.fill(harmless(row["snippet"]), _WIDTH, initial_indent="   ", subsequent_indent="   ")
         print(snippet.translate(_BOLD) if has_bold else snippet, end="\n\n")
+
+
+def _show_changes(rows: Rows, top: int | None, form: Format) -> None:
+    groups = {key: list(group) for key, group in itertools.groupby(rows, lambda row: (row["domain"], row["change"]))}
+    shown = [row for group in groups.values() for row in group[:top]]
+    if form is not Format.TABLE:
+        print_rows(Rows(rows.columns, (list(row.values()) for row in shown)), form)
+    elif not rows:
+        say("No page was gained, lost or changed.")
+    else:
+        for name in dict.fromkeys(name for name, _ in groups):
+            counts = (f"{len(groups.get((name, kind), [])):,} {kind}" for kind in ("gained", "lost", "changed"))
+            say(f"{name}: {', '.join(counts)}")
+        say()
+        print_columns(shown, "domain", "change", "rel_val_before", "rel_val", "reason", "url", "title")
+    if len(shown) < len(rows):
+        note(f"These are {len(shown):,} of {len(rows):,}. For all, give --top 0.")
 
 
 def show_trees(rows: Rows) -> None:

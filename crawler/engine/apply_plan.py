@@ -9,7 +9,7 @@ from crawler.core.records import MATCHING, Domain
 from crawler.engine.plan import Plan
 from crawler.scoring.shares import plan_shares
 from crawler.store.frontier.control import Control
-from crawler.store.repository import concepts, takedowns, versions
+from crawler.store.repository import changes, concepts, takedowns, versions
 from crawler.store.repository.labels import store_labels
 from crawler.store.server.ownership import claim_seeds
 
@@ -45,6 +45,7 @@ def apply_plan(control: Control, plan: Plan, *, rescore: bool, retry_failed: boo
                 f"The tables or limits of {', '.join(changed)} have changed since the stored pages were scored. "
                 "Run 'ontocrawl rescore' first, or crawl with --rescore."
             )
+        changes.record_if_behind(connection)
         versions.put_in_force(connection, plan.domains)
         if has_pages:
             from crawler.engine.rescoring import rescored  # slow to load

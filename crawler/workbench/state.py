@@ -40,6 +40,8 @@ class Export(NamedTuple):
     path: Path
     pages: int
     size: int
+    left: int  # pages that have left since the date that was given
+    left_file: str | None
 
 
 class Sketch(NamedTuple):

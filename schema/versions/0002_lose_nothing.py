@@ -8,7 +8,7 @@ from typing import Any
 from alembic import op
 
 from crawler.store.migrations import run_scripts
-from crawler.store.repository import concepts
+from crawler.store.repository import changes, concepts
 from crawler.store.repository.rematching import adopt_matching
 from crawler.store.repository.rereading import reread_pages
 from crawler.store.repository.versions import scrub_logins
@@ -25,3 +25,4 @@ def upgrade() -> None:
     concepts.store_old_outlines(driver, outlines)
     stale_domains = reread_pages(driver)
     adopt_matching(driver, stale_domains)
+    changes.record_upgrade(driver)

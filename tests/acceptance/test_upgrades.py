@@ -20,7 +20,7 @@ import psycopg
 import pytest
 from psycopg import sql
 
-from crawler import DatabaseError, Project
+from crawler import DatabaseError, InputError, Project
 from crawler.core.urls import key_of
 from crawler.inputs.table_edits import read_tables
 from crawler.store.migrations import known_revisions
@@ -392,6 +392,32 @@ def test_stored_logins_are_taken_out_and_older_edits_can_be_undone(release, new_
         assert leaks(each.path / "new.zip") == []
     project.api.rescore(undo=True)
     assert table.read_text() == before
+
+
+@first_release
+def test_an_export_carries_on_from_an_earlier_releases(release, project, web, tmp_path):
+    names, out = ["early", "late", "kept", "story"], tmp_path / "x.jsonl"
+    web.pages |= {f"{SITE}/{name}": report(name) for name in names}
+    web.pages[f"{SITE}/story-copy"] = report("story", menu="Other fixtures")  # a duplicate only from this release on
+    release.run(project.set(seeds=list(web.pages)).path, "crawl")
+    release.run(project.path, "forget", f"{SITE}/early")
+    since = release.run(project.path, "export", "--out", out).stdout.split()[-1]
+    release.run(project.path, "forget", f"{SITE}/late")
+
+    (result,) = project.api.export(out, since=since)
+    assert (tmp_path / "x.jsonl.left.tsv").read_text().splitlines()[1:] == [
+        f"{SITE}/late\tforgotten",
+        f"{SITE}/story-copy\tleft before the upgrade",
+    ]
+    (later,) = project.api.export(out, since=result["next_since"])
+    assert (result["pages"], later["pages"], later["left"]) == (2, 0, 0)
+    assert project.rows("SELECT build, command, pages FROM builds") == [(1, "upgrade", 2)]
+    project.api.label(f"{SITE}/kept", exclude=True)
+    assert [(row["change"], row["url"], row["rel_val"]) for row in project.api.changes(1)] == [
+        ("lost", f"{SITE}/kept", 1)
+    ]
+    with pytest.raises(InputError, match="recorded no builds at that time"):
+        project.api.changes("2001-01-01")
 
 
 @first_release

@@ -32,6 +32,7 @@ PROMISED = {
     "concept_ancestors": "domain iri ancestor_iri distance",
     "page_concepts": "url domain iri label occurrences direct",
     "near_duplicates": "url original_url distance",
+    "builds": "build at command version pages",
     "history": "at url event domain reason",
     "page_versions": "url title text content_type fetched_at replaced_at",
     "forgotten": "name at",

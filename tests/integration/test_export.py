@@ -111,7 +111,8 @@ def test_parquet_columns_are_typed(crawled, export):
         "fetched_at": "timestamp[us, tz=UTC]",
         "tables_version": "int32",
         **dict.fromkeys(["published", "modified"], "date32[day]"),
-        **dict.fromkeys(["authors", "reservations"], "list<element: string>"),
+        **dict.fromkeys(["authors", "reservations", "tags"], "list<element: string>"),
+        "labels": f"struct<cricket: string, {ODD_DOMAIN}: string>",
     }
     rows = table.to_pylist()
     stored = dict(crawled.rows("SELECT url, fetched_at FROM pages"))
@@ -284,7 +285,8 @@ def test_a_page_let_back_in_is_new(crawled, tmp_path):
     project.label(HOME, domain="cricket", exclude=True)
     (without,) = project.export(out)
     project.label(HOME, domain="cricket", exclude=False)
-    assert project.export(out, since=without["next_since"], domain=ODD_DOMAIN)[0]["pages"] == 0
+    project.export(out, since=without["next_since"], domain=ODD_DOMAIN)
+    assert [(row["url"], row["domains"]) for row in rows_in(out)] == [(HOME, ["cricket", ODD_DOMAIN])]
     (back,) = project.export(out, since=without["next_since"])
     assert urls_in(out) == [HOME]
     assert project.export(out, since=back["next_since"])[0]["pages"] == 0
@@ -312,6 +314,9 @@ def test_an_export_of_nothing_is_still_valid(export):
         ("x" * 300, {"format": "markdown"}, "name too long"),
         ("x.csv", {"tree": "cricket"}, "Only GraphML"),
         ("x.graphml", {"tree": "cricket", "domain": ODD_DOMAIN}, "holds only pages of cricket"),
+        ("x.csv", {"left": "gone.csv"}, "Give --since too"),
+        ("x.csv", {"left": "gone.xlsx", "since": "2001-01-01"}, "must end in .tsv"),
+        ("x.csv", {"left": "-", "since": "2001-01-01"}, "a file of its own"),
         ("x.parquet.gz", {}, "compressed already"),
         ("", {"format": "csv"}, "cannot write this file"),
     ],

@@ -1,8 +1,11 @@
 """What replay tools, triple stores, catalogues and corpus builders need of an export. One crawl serves all of it."""
 
+import codecs
 import csv
 import datetime
 import gzip
+import io
+import json
 import uuid
 import zipfile
 from xml.etree import ElementTree
@@ -147,7 +150,7 @@ def test_rows_end_with_the_new_columns_of_the_view(crawled, export):
     new = ["main_text", *DECLARED, "reservations"]
     stored = crawled.api.sql(f"SELECT {', '.join(new)} FROM pages WHERE level = 0 ORDER BY url")
     table = pyarrow.parquet.read_table(export("x.parquet"))
-    assert table.column_names[-9:] == ["tables_version", *new]
+    assert table.column_names[-11:] == ["tables_version", *new, "tags", "labels"]
     assert table.select(new).to_pylist() == list(stored)
 
     (row,) = (row for row in rows_in(export("x.jsonl")) if row["url"] == ARTICLE)
@@ -155,8 +158,8 @@ def test_rows_end_with_the_new_columns_of_the_view(crawled, export):
     assert (row["published"], row["authors"], row["reservations"]) == ("2020-02-29", DECLARED["authors"], RESERVED)
     assert row["text"] == "Home Switch site\n" + row["main_text"]
 
-    with export("x.csv").open(newline="") as file:
-        cells = {row["url"]: list(row.items())[-9:] for row in csv.DictReader(file)}
+    with export("x.csv").open(newline="", encoding="utf-8-sig") as file:
+        cells = {row["url"]: list(row.items())[-12:-3] for row in csv.DictReader(file)}
     as_text = ["2020-02-29", "2021-03-01", "'=Ann <Lee>; Bo Ek", "'@All about it", "'+Sport", f"{SITE}cafe[1]"]
     expected = [row["text"], row["main_text"], *as_text, "noai; tdm-reservation"]
     assert cells[ARTICLE] == list(zip(["text", *new], expected, strict=True))
@@ -228,6 +231,49 @@ def test_every_format_leaves_them_out(crawled, tmp_path, monkeypatch, name):
     assert ARTICLE.encode() not in written.replace(f'href="{ARTICLE}'.encode(), b"").replace(
         f"]({ARTICLE}".encode(), b""
     )
+
+
+def test_every_format_carries_tags_and_labels(crawled, export):
+    url, tags = CODED["zstd"], ["=réad", "later"]
+    crawled.api.label(url, domain="cricket", relevant=True, tags=tags[1])
+    crawled.api.label(url, domain="hockey", relevant=False)
+    crawled.api.label(f"{SITE}old", tags=tags[0])  # which redirects to it
+    labels = {"cricket": "relevant", "hockey": "irrelevant"}
+
+    for rows in (rows_in(export("x.jsonl")), pyarrow.parquet.read_table(export("x.parquet")).to_pylist()):
+        found = {row["url"]: (row["tags"], row["labels"]) for row in rows}
+        assert (found[url], found[SITE]) == ((tags, labels), ([], dict.fromkeys(labels)))
+    head = split(files_in(export("corpus", format="markdown"))[file_name(url)])[0]
+    assert (head["tags"], head["labels"]) == (tags, labels)
+    with export("x.csv").open(newline="", encoding="utf-8-sig") as file:
+        (row,) = (row for row in csv.DictReader(file) if row["url"] == url)
+    flat = {"tags": "=réad; later", "label_cricket": "relevant", "label_hockey": "irrelevant"}
+    assert dict(list(row.items())[-3:]) == flat | {"tags": "'=réad; later"}
+    assert networkx.read_graphml(export("x.graphml")).nodes[url].items() >= flat.items()
+    for name in ("x.ttl", "x.rdf"):
+        triples = triple_store(export(name)).query(f"SELECT ?p ?o {{ <{url}> ?p ?o }}")
+        assert {(p.value.rpartition("/")[2], o.value.rpartition("/")[2]) for p, o in triples} >= {
+            *(("keywords", tag) for tag in tags),
+            *[("vocabulary#labelledRelevant", "cricket"), ("vocabulary#labelledIrrelevant", "hockey")],
+        }
+    assert "<dc:subject>=réad</dc:subject><dc:subject>later</dc:subject>" in export("x.xml").read_text()
+    fields = f'Ontocrawl-Tags: ["=réad", "later"]\r\nOntocrawl-Labels: {json.dumps(labels)}\r\n'
+    assert fields.encode() in export("x.warc").read_bytes()
+
+
+def test_a_csv_file_suits_excel_and_a_compressed_one_is_exact(crawled, export, caplog):
+    long = "=" + 'é"🏏' * 9_000
+    declare(crawled, CODED["br"], [], description=long)
+    try:
+        data, exact = export("x.csv").read_bytes(), gzip.decompress(export("x.csv.gz").read_bytes())
+    finally:
+        declare(crawled, CODED["br"], [], description=None)
+    assert (data[:7], exact[:4]) == (codecs.BOM_UTF8 + b"url,", b"url,")
+    cut, whole = (list(csv.reader(io.StringIO(each.decode("utf-8-sig")))) for each in (data, exact))
+    assert max(len(cell.encode("utf-16-le")) for row in cut for cell in row) <= 2 * 32_767
+    pairs = [pair for rows in zip(cut, whole, strict=True) for pair in zip(*rows, strict=True)]
+    assert [(one[:9], other) for one, other in pairs if one != other] == [(f"'{long[:8]}", f"'{long}")]
+    assert [message[:25] for message in caplog.messages] == ["The text of 1 page is cut"]
 
 
 def files_in(folder):

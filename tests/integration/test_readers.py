@@ -63,6 +63,7 @@ def test_a_reader_reads_and_searches_through_every_change_until_it_is_revoked(pr
         squatter.execute("SELECT pg_advisory_lock('_run'::regclass::oid::bigint)")
         assert project.crawl(max_pages=2).pages == 1
     assert column(url, "SELECT url FROM search('afterwards')") == [f"{SITE}/later"]
+    assert column(url, "SELECT url FROM changes(1, 2)") == [f"{SITE}/later"]
 
     project.api.sql("CREATE TABLE notes AS SELECT 1 AS n; CREATE VIEW _shown AS TABLE notes", write=True)
     assert column(url, "TABLE _shown") == [1]

@@ -277,6 +277,18 @@ def test_markdown_is_downloaded_as_a_zip_file_without_reserved_pages(client, pro
     assert words(document, "#reserved option[value=noai]") == "Leave out those marked noai"
 
 
+def test_an_export_of_changes_offers_the_pages_that_left(client, project):
+    url = min(project.repository())
+    project.api.label(url, exclude=True)
+    try:
+        document = client.post("/explore/export", {"format": "csv", "since": "2001-01-01"})
+    finally:
+        project.api.label(url, exclude=False)
+    link = document.css("a[download]")[1]
+    assert "that left" in link.text()
+    assert f"{url}\texcluded by the curator" in requests.get(client.origin + link.attributes["href"]).text
+
+
 def test_a_bad_edit_writes_nothing_and_marks_every_fault(client, project):
     changes = {"weight:wicket": "1e99", "limit": "", "new-term": "Wickets", "new-weight": "x", "synonyms:wicket": "ok"}
     document = client.submit(client.get("/tune"), "#edit", changes)

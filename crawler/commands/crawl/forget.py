@@ -57,7 +57,7 @@ def _delete(control: Control, names: list[str], missing_ok: bool) -> list[tuple[
         _report(target, purged)
     for name in sorted(trained - classifiers.trained_domains(connection)):
         warn(f"The classifier of {name} held forgotten words, and is deleted. 'ontocrawl classify' trains another.")
-    control.log_membership()
+    control.log_membership("forget")
     return rows
 
 

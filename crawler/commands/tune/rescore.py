@@ -82,7 +82,7 @@ def _apply(request: _Request) -> Rows:
                 # The next undo takes the rest of this edit, or else goes further back.
                 versions.set_previous(connection, back.target.number if back.left else back.target.previous)
             control.analyze()
-            control.log_membership()
+            control.log_membership("rescore")
             memberships = before, bulk.membership(connection)
             rows = compare(connection, (old, plan.domains), memberships, workspace.labels(connection), request.top)
             _report_regressions(rows, strict=request.strict)

@@ -1,6 +1,6 @@
 """Dublin Core records, in the oai_dc schema."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from crawler.publish.exports.text import XML_DECLARATION, element, utc_seconds, valid_language
 from crawler.store.repository.exports import Description, Snapshot
@@ -20,13 +20,13 @@ def lines(snapshot: Snapshot) -> Iterator[str]:
     yield XML_DECLARATION
     yield f'<records tables_version="{snapshot.version}" exported_at="{utc_seconds(snapshot.taken_at)}">\n'
     for page, _ in snapshot.descriptions():
-        yield record(page) + "\n"
+        yield record(page, snapshot.marks(page.url).tags) + "\n"
     yield "</records>\n"
 
 
-def record(page: Description) -> str:
+def record(page: Description, tags: Sequence[str] = ()) -> str:
     leading = sorted(page.mentions, key=lambda each: (-each.contribution, each.term))[:_MAX_TERMS]
-    subjects = dict.fromkeys([*page.domains, *(each.term for each in leading if each.contribution > 0)])
+    subjects = dict.fromkeys([*page.domains, *(each.term for each in leading if each.contribution > 0), *tags])
     declared = page.metadata
     date = declared.published or declared.modified  # catalogues would take the crawl's time for the page's own
     fields = [

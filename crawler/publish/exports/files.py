@@ -9,16 +9,44 @@ from typing import BinaryIO
 
 from crawler.core.atomic_write import replacing
 from crawler.core.errors import InputError
-from crawler.publish.exports import csv_table, dublin_core, graphml, jsonl, markdown, page_files, parquet, rdf, warc
+from crawler.publish.exports import (
+    csv_table,
+    dublin_core,
+    graphml,
+    jsonl,
+    left_pages,
+    markdown,
+    page_files,
+    parquet,
+    rdf,
+    warc,
+)
 from crawler.publish.exports.request import STANDARD_OUTPUT, is_folder, is_gzip, suffix_of
 from crawler.store.repository.exports import Snapshot
 
-_LINES = {"jsonl": jsonl.lines, "csv": csv_table.lines, "dc": dublin_core.lines, "markdown": markdown.lines}
+_LINES = {"jsonl": jsonl.lines, "dc": dublin_core.lines, "markdown": markdown.lines}
 
 
-def write(snapshot: Snapshot, form: str, path: Path, tree: str | None) -> None:
+def write(snapshot: Snapshot, form: str, path: Path, tree: str | None, left: Path | None) -> Path | None:
+    """Returns the file that lists the pages that have left, if there is one. By default it is beside the export."""
+    usual = left_pages.beside(path)
+    needs_list = snapshot.is_incremental and (snapshot.left or not (form == "markdown" and is_folder(path)))
+    left = left or (usual if needs_list else None)
+    with contextlib.ExitStack() as drafts:  # the list takes its place only once the export has
+        if left:
+            file = drafts.enter_context(replacing(left))
+            file.writelines(map(str.encode, left_pages.lines(snapshot.left, left)))
+            file.flush()
+        _write_pages(snapshot, form, path, tree)
+    if usual and not (left and left.resolve() == usual.resolve()):
+        left_pages.remove_earlier(usual)
+    return left
+
+
+def _write_pages(snapshot: Snapshot, form: str, path: Path, tree: str | None) -> None:
     if form == "markdown" and is_folder(path):
-        page_files.write_folder(markdown.pages(snapshot), path, keeps_earlier=snapshot.is_incremental)
+        left = [url for url, _ in snapshot.left] if snapshot.is_incremental else None
+        page_files.write_folder(markdown.pages(snapshot), path, left)
         return
     with _standard_output() if path == STANDARD_OUTPUT else replacing(path) as file:
         if form in ("parquet", "warc") and file.isatty():
@@ -32,6 +60,8 @@ def write(snapshot: Snapshot, form: str, path: Path, tree: str | None) -> None:
         else:
             if form == "graphml":
                 lines = graphml.lines(snapshot, tree)
+            elif form == "csv":
+                lines = csv_table.lines(snapshot, for_excel=path.suffix.lower() == ".csv")
             elif form == "rdf":
                 lines = rdf.lines(snapshot, suffix_of(path))
             else:

@@ -36,8 +36,11 @@ def write_zip(pages: Pages, file: BinaryIO, moment: datetime) -> None:
             archive.writestr(entry, text, zipfile.ZIP_DEFLATED, compresslevel=3)
 
 
-def write_folder(pages: Pages, folder: Path, *, keeps_earlier: bool) -> None:
-    """The folder changes only once every page is written. Files that no export wrote stay in it."""
+def write_folder(pages: Pages, folder: Path, left: Iterable[str] | None) -> None:
+    """The folder changes only once every page is written. Files that no export wrote stay in it.
+
+    `left` has the URLs whose files go. If it is None, all go that this export lacks.
+    """
     try:
         target = folder.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -50,7 +53,8 @@ def write_folder(pages: Pages, folder: Path, *, keeps_earlier: bool) -> None:
             if is_new:
                 draft.rename(target)
                 return
-            if not keeps_earlier and (removed := _remove_earlier(target, draft)):
+            earlier = _files_in(target) if left is None else map(file_name, left)
+            if (removed := _remove_earlier(target, earlier, draft)) and left is None:
                 warn(f"Removed {count(removed, 'page')} that an earlier export wrote to {folder} and this one lacks.")
             for name in _files_in(draft):
                 (target / name).parent.mkdir(exist_ok=True)
@@ -59,10 +63,10 @@ def write_folder(pages: Pages, folder: Path, *, keeps_earlier: bool) -> None:
         raise InputError(f"{folder}: cannot write this folder: {error.strerror}.") from None
 
 
-def _remove_earlier(folder: Path, draft: Path) -> int:
+def _remove_earlier(folder: Path, names: Iterable[str], draft: Path) -> int:
     """Else a page that has been forgotten, or filtered out, would stay in the corpus."""
     removed = 0
-    for name in _files_in(folder):
+    for name in names:
         if not (draft / name).exists() and _is_exported(folder, name):
             (folder / name).unlink()
             removed += 1

@@ -18,9 +18,12 @@ _BATCH_BYTES = 1_000_000
 
 def write(snapshot: Snapshot, file: BinaryIO) -> None:
     kinds = dict.fromkeys(ExportedPage._fields, DataType.string()) | {
-        **dict.fromkeys(["domains", "authors", "reservations"], DataType.list(Field("element", DataType.string()))),
+        **dict.fromkeys(
+            ["domains", "authors", "reservations", "tags"], DataType.list(Field("element", DataType.string()))
+        ),
         **dict.fromkeys(["published", "modified"], DataType.date32()),
         "scores": DataType.struct([Field(name, DataType.float64()) for name in snapshot.limits]),
+        "labels": DataType.struct([Field(name, DataType.string()) for name in snapshot.limits]),
         "depth": DataType.int32(),
         "fetched_at": DataType.timestamp("us", tz="UTC"),
         "tables_version": DataType.int32(),

@@ -37,6 +37,9 @@ def _statements(snapshot: Snapshot) -> Iterator[Statements]:
         iris = dict.fromkeys(iri for term in terms for iri in concepts[term])
         nodes = {name: Blank(f"score{number}_{place}") for place, name in enumerate(page.domains)}
         said = _facts(page, page_iris)
+        tags, labels = snapshot.marks(page.url)
+        said.extend(("schema:keywords", Literal(tag)) for tag in tags)
+        said.extend((f"ontocrawl:labelled{label.title()}", _domain(name)) for name, label in labels.items() if label)
         said.extend(("ontocrawl:score", node) for node in nodes.values())
         said.extend(("schema:mentions", _concept(iri)) for iri in iris)
         yield Iri(page_iris.of(page.url)), said

@@ -88,7 +88,7 @@ def checked_filter(
             raise InputError(f"The repository has no domain '{name}'. {cure}")
     if min_score is not None and not (isinstance(min_score, int | float) and math.isfinite(min_score)):
         raise InputError(f"The least score cannot be {min_score!r}. Give a number, such as 12.5.")
-    return Filter(parts, min_score, None if since is None else _moment(since))
+    return Filter(parts, min_score, None if since is None else moment(since))
 
 
 def _split_meta_domain(text: str) -> tuple[str, str | None]:
@@ -98,7 +98,7 @@ def _split_meta_domain(text: str) -> tuple[str, str | None]:
     raise InputError(f"'{text}' is not a meta-domain. Write a domain and an extension, such as cricket/in.")
 
 
-def _moment(given: date | str) -> datetime:
+def moment(given: date | str) -> datetime:
     """Local time, unless it names a zone."""
     try:
         return datetime.fromisoformat(str(given).strip().upper().replace(" UTC", "Z")).astimezone(UTC)

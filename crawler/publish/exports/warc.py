@@ -8,7 +8,7 @@ import gzip
 import hashlib
 import re
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from http.client import responses as reasons
@@ -17,7 +17,7 @@ from typing import BinaryIO
 
 import zstandard
 
-from crawler.publish.exports.text import utc_seconds
+from crawler.publish.exports.text import json_text, utc_seconds
 from crawler.store.repository.exports import Snapshot
 from crawler.web.fetch.content_coding import BodyError
 from crawler.web.fetch.responses import Response
@@ -50,14 +50,21 @@ def _records(snapshot: Snapshot) -> Iterator[bytes]:
     decompressor = zstandard.ZstdDecompressor()
     for url, fetched_at, reservations, stored in snapshot.responses():
         response = Response.from_message(url, decompressor.decompress(stored))
-        yield _response_record(response, fetched_at, info_id, reservations)
+        tags, labels = snapshot.marks(url)
+        verdicts = {name: label for name, label in labels.items() if label}
+        ours = {
+            "Ontocrawl-Reservations": ", ".join(reservations),  # the response does not show those of robots.txt
+            "Ontocrawl-Tags": json_text(tags) if tags else "",
+            "Ontocrawl-Labels": json_text(verdicts) if verdicts else "",
+        }
+        yield _response_record(response, fetched_at, info_id, **{name: text for name, text in ours.items() if text})
     for url, checked_at, status, target in snapshot.redirects():
         # The crawl keeps only a redirect's status and target. One that a page's markup made has no such status.
         redirect = Response(url, status or 0, ((b"Location", target.encode()), _REBUILT), b"")
         yield _response_record(redirect if redirect.is_redirect else replace(redirect, status=302), checked_at, info_id)
 
 
-def _response_record(response: Response, moment: datetime, info_id: str, reservations: Sequence[str] = ()) -> bytes:
+def _response_record(response: Response, moment: datetime, info_id: str, **more_fields: str) -> bytes:
     head, body = http_message(response)
     fields = {
         "WARC-Type": "response",
@@ -68,9 +75,7 @@ def _response_record(response: Response, moment: datetime, info_id: str, reserva
         "WARC-Payload-Digest": _digest(body),
         "Content-Type": "application/http; msgtype=response",
     }
-    if reservations:  # the response does not show those that came from robots.txt
-        fields["Ontocrawl-Reservations"] = ", ".join(reservations)
-    return _record(fields, head + body)
+    return _record(fields | more_fields, head + body)
 
 
 def http_message(response: Response) -> tuple[bytes, bytes]:

@@ -18,7 +18,7 @@ from crawler.store import queries
 from crawler.store.frontier import suspects
 from crawler.store.frontier.batch import MAX_ATTEMPTS
 from crawler.store.frontier.compaction import Compactor, add_up_tally
-from crawler.store.repository import search_index
+from crawler.store.repository import changes, search_index
 from crawler.store.repository.labels import resolve_labels
 from crawler.store.server import readers
 from crawler.store.server.database import Connection, Database, one_row, translated_errors
@@ -179,12 +179,14 @@ class Control:
             suspects.requeue_undecided(self.connection)
             if not self._settle_paths():
                 self.analyze()
-            self.log_membership()
+            self.log_membership("crawl")
             add_up_tally(self.connection)
 
-    def log_membership(self) -> None:
+    def log_membership(self, command: str | None = None) -> None:
+        """With the name of the command that is ending, this makes a build."""
         resolve_labels(self.connection)
         self.connection.execute(_SQL["log_membership"])
+        changes.record(self.connection, command)
 
     def _set_seeds(self, seeds: Mapping[str, int]) -> bool:
         if {row[0] for row in self.connection.execute("SELECT id FROM _seed")} == set(map(key_of, seeds)):
@@ -225,6 +227,7 @@ class Control:
         return (Grant(*row[:2]), row[2]) if row else (None, False)
 
     def begin_run(self, settings: Mapping[str, Any], grant: Grant | None = None) -> int:
+        changes.record_new_version(self.connection)
         query = "INSERT INTO _run (settings, tried_before, max_new_pages) VALUES (%s, %s, %s) RETURNING id"
         return int(one_row(self.connection, query, [Jsonb(settings), *(grant or (None, None))])[0])
 
@@ -288,6 +291,7 @@ class Control:
             with self.connection.transaction():
                 self.connection.execute("SET LOCAL lock_timeout = '5s'")
                 self.connection.execute(_SQL["reset"])
+                changes.record_break(self.connection)
         except psycopg.errors.LockNotAvailable:
             raise InputError("A SQL client has a transaction open on this repository. End it and try again.") from None
 

@@ -8,9 +8,10 @@ from datetime import UTC, date, datetime
 from typing import Any, NamedTuple, cast
 
 from crawler.core.errors import InputError
+from crawler.core.messages import warn
 from crawler.core.records import Document, Link, Metadata
 from crawler.store import queries
-from crawler.store.repository import reports
+from crawler.store.repository import changes, reports
 from crawler.store.server.database import Connection, one_row
 
 _SQL = queries.beside(__file__)
@@ -27,6 +28,23 @@ class Filter:
     min_score: float | None = None
     since: datetime | None = None
     without: Sequence[str] = ()  # it must have none of these reservations, or with 'all' none at all
+    needs_response: bool = False  # a page whose response has been stored since then counts as changed
+
+    def parameters(self) -> dict[str, Any]:
+        domains, extensions = [name for name, _ in self.parts], [ending for _, ending in self.parts]
+        return {"domains": domains, "extensions": extensions, "least": self.min_score}
+
+
+class Delta(NamedTuple):
+    changed: list[int]
+    may_have_left: dict[int, str | None]  # with the reason, if it has left its domain
+
+
+class Marks(NamedTuple):
+    """What the curator says of a page."""
+
+    tags: list[str]  # of all domains
+    labels: dict[str, str | None]  # in every domain: 'relevant', 'irrelevant' or None
 
 
 class ExportedPage(NamedTuple):
@@ -50,6 +68,8 @@ class ExportedPage(NamedTuple):
     site_name: str | None
     canonical_url: str | None
     reservations: list[str]
+    tags: list[str]
+    labels: dict[str, str | None]
 
 
 class TermRow(NamedTuple):
@@ -98,21 +118,47 @@ def description(
 class Snapshot:
     """Finish reading one kind of row before asking for another."""
 
-    def __init__(self, connection: Connection, wanted: Filter, streams: contextlib.ExitStack) -> None:
-        self._connection, self._streams = connection, streams
+    def __init__(
+        self,
+        connection: Connection,
+        wanted: Filter,
+        delta: Delta | None,
+        next_since: datetime,
+        streams: contextlib.ExitStack,
+    ) -> None:
+        self._connection, self._streams, self.next_since = connection, streams, next_since
         version, taken_at = one_row(connection, "SELECT version, now() FROM _crawl")
-        if version is None:
-            raise InputError("There is nothing to export yet. Run 'ontocrawl crawl' first.")
         self.version: int = version
         self.taken_at: datetime = taken_at.astimezone(UTC)
         self.limits = reports.limits(connection)
-        parts = {"domains": [name for name, _ in wanted.parts], "extensions": [ending for _, ending in wanted.parts]}
+        self._marks, self._no_marks = self._read_marks(), Marks([], dict.fromkeys(self.limits))
         connection.execute(_SQL["make_chosen"])
-        chosen = connection.execute(_SQL["choose"], parts | {"least": wanted.min_score, "since": wanted.since})
-        self.reserved = connection.execute(_SQL["drop_reserved"], {"names": list(wanted.without)}).rowcount
-        self.size = chosen.rowcount - self.reserved
-        self.is_incremental = wanted.since is not None
+        matching = connection.execute(_SQL["choose"], wanted.parameters()).rowcount
+        reserved = {page for (page,) in connection.execute(_SQL["drop_reserved"], {"names": list(wanted.without)})}
+        self.size = matching - len(reserved)
+        self.is_incremental = delta is not None
+        self.left: list[tuple[str, str]] = []  # each page's URL, and the reason
+        if delta:
+            for page, url in connection.execute(_SQL["not_chosen"], [list(delta.may_have_left)]):
+                reason = "reserved" if page in reserved else delta.may_have_left[page] or "below the least score"
+                self.left.append((url, reason))
+            self.size = connection.execute(_SQL["keep_only"], [delta.changed]).rowcount
+            reserved.intersection_update(delta.changed)
+        self.reserved = len(reserved)
         connection.execute(_SQL["analyze_chosen"])
+
+    def _read_marks(self) -> dict[str, Marks]:
+        found: dict[str, Marks] = {}
+        for url, domain, is_relevant, tags in self._connection.execute(_SQL["labels"]):
+            marks = found.setdefault(url, Marks([], dict.fromkeys(self.limits)))
+            marks.tags[:] = sorted({*marks.tags, *tags})
+            for name in self.limits:
+                if is_relevant is not None and domain in (name, None):
+                    marks.labels[name] = "relevant" if is_relevant else "irrelevant"
+        return found
+
+    def marks(self, url: str) -> Marks:
+        return self._marks.get(url, self._no_marks)
 
     def _stream(self, name: str, parameters: Any = None) -> Iterator[tuple[Any, ...]]:
         """Row by row, since even a few of the largest pages are large. Until closed, it holds the connection."""
@@ -125,7 +171,7 @@ class Snapshot:
     def _pages(self, *, with_text: bool, with_source: bool) -> Iterator[tuple[ExportedPage, list[Any]]]:
         wanted = {"with_text": with_text, "with_source": with_source, "version": self.version}
         for url, title, text, domains, rel_vals, *rest in self._stream("pages", wanted):
-            page = ExportedPage._make([url, title, text, domains, self._scores(rel_vals), *rest[:-4]])
+            page = ExportedPage._make([url, title, text, domains, self._scores(rel_vals), *rest[:-4], *self.marks(url)])
             yield page._replace(fetched_at=page.fetched_at.astimezone(UTC)), rest[-4:]
 
     def pages(self, *, with_text: bool = True) -> Iterator[ExportedPage]:
@@ -188,13 +234,31 @@ def reservations(connection: Connection) -> list[str]:
     return [name for (name,) in connection.execute(_SQL["reservations"])]
 
 
-def next_since(connection: Connection) -> datetime:
-    """Call before taking a snapshot. Whatever that lacks will be new since this time."""
-    moment: datetime = one_row(connection, _SQL["next_since"])[0]
-    return moment.astimezone(UTC)
-
-
 @contextlib.contextmanager
-def snapshot(connection: Connection, wanted: Filter) -> Iterator[Snapshot]:
-    with reports.snapshot(connection), contextlib.ExitStack() as streams:
-        yield Snapshot(connection, wanted, streams)
+def snapshot(connection: Connection, recorder: Connection, wanted: Filter) -> Iterator[Snapshot]:
+    """The second connection records the snapshot as a checkpoint, so that a slow export holds up nobody."""
+    with contextlib.ExitStack() as stack:
+        with changes.holding_off_others(recorder):
+            stack.enter_context(reports.snapshot(connection))
+            if one_row(connection, "SELECT version IS NULL FROM _crawl")[0]:
+                raise InputError("There is nothing to export yet. Run 'ontocrawl crawl' first.")
+            if not changes.record_snapshot(connection, recorder) and changes.is_behind(connection):
+                warn(
+                    "The repository has changed since its last build, and this role may not record that. If a page "
+                    "has entered since then and leaves before the next build, --since will not tell."
+                )
+            delta, next_since = _delta(recorder, wanted), changes.next_since(recorder)
+        yield Snapshot(connection, wanted, delta, next_since, stack)
+
+
+def _delta(recorder: Connection, wanted: Filter) -> Delta | None:
+    if wanted.since is None:
+        return None
+    if changes.is_broken(recorder, wanted.since):
+        warn(
+            "The repository has been reset or restored since then, so it cannot tell which pages have left. "
+            "This export holds every page: replace what you have with it."
+        )
+        return None
+    changed = changes.changed_since(recorder, wanted.since, with_responses=wanted.needs_response)
+    return Delta(changed, dict(changes.may_have_left(recorder, wanted.since, wanted.parameters())))

@@ -1,15 +1,7 @@
--- name: next_since
--- A page bears the time at which its transaction began, so one that is still open may commit pages from the past.
-SELECT least(now(), min(xact_start))
-FROM pg_stat_activity
-WHERE datname = current_database() AND application_name = current_setting('application_name');
-
 -- name: make_chosen
 CREATE TEMPORARY TABLE chosen (id bigint NOT NULL, url text COLLATE "C" NOT NULL, domains text[] NOT NULL) ON COMMIT DROP;
 
 -- name: choose
--- A run logs its own pages as entering when it ends, which does not make them new again. But one of them may have
--- joined after it was stored: by taking the place of a copy, or when a refresh changed paths.
 INSERT INTO pg_temp.chosen (id, url, domains)
 SELECT m.id, m.url, array_agg(d.name ORDER BY d.id)
 FROM _member m JOIN _domain_in_force d ON d.id = m.domain_id
@@ -22,19 +14,6 @@ HAVING bool_or(
             SELECT wanted.extension IN (h.extension, h.suffix) FROM _host h WHERE h.id = m.host_id
         ))
     ))
-    AND (%(since)s::timestamptz IS NULL OR (
-        SELECT p.fetched_at >= %(since)s OR EXISTS (
-            SELECT FROM _event e
-            WHERE e.id = p.id AND e.event = 'entered' AND e.domain = d.name AND e.at >= %(since)s
-                AND (
-                    NOT EXISTS (SELECT FROM _run r WHERE r.started_at <= p.fetched_at AND e.at <= r.ended_at AND r.changed = 0)
-                    OR (SELECT true FROM _page twin WHERE twin.content_hash = p.content_hash AND twin.id <> p.id LIMIT 1)
-                )
-        ) OR EXISTS (
-            SELECT FROM _past_exclusion x WHERE x.id = p.id AND x.domain IN ('', d.name) AND x.ended_at >= %(since)s
-        )
-        FROM _page p WHERE p.id = m.id
-    ))
 );
 
 -- name: reservations
@@ -45,7 +24,26 @@ DELETE FROM pg_temp.chosen
 WHERE cardinality(%(names)s::text[]) > 0 AND (
     SELECT reservations && %(names)s::text[] OR ('all' = ANY (%(names)s::text[]) AND reservations <> '{}')
     FROM _page p WHERE p.id = chosen.id
-);
+)
+RETURNING id;
+
+-- name: not_chosen
+SELECT id, (SELECT url FROM _url u WHERE u.id = other.id) AS url
+FROM (SELECT unnest(%b::bigint[]) EXCEPT SELECT id FROM pg_temp.chosen) other (id)
+ORDER BY url;
+
+-- name: keep_only
+WITH emptied AS (DELETE FROM pg_temp.chosen RETURNING *)
+INSERT INTO pg_temp.chosen
+SELECT * FROM (
+    SELECT id, url, domains FROM emptied FULL JOIN unnest(%b::bigint[]) wanted (id) USING (id)
+    WHERE num_nulls(emptied.id, wanted.id) = 0  -- a full join is never a nested loop
+) kept;
+
+-- name: labels
+-- A later row outweighs an earlier: a domain's own row one for every domain, and a page's own URL one that redirects to it.
+SELECT p.url, l.domain, l.relevant, l.tags FROM _label l JOIN _page p USING (id)
+ORDER BY l.domain IS NOT NULL, l.url_id = l.id, l.url;
 
 -- name: analyze_chosen
 ANALYZE pg_temp.chosen;

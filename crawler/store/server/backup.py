@@ -20,7 +20,7 @@ from crawler.core.atomic_write import replacing
 from crawler.core.errors import InputError
 from crawler.store import queries
 from crawler.store.migrations import known_revisions, migrating
-from crawler.store.repository import takedowns
+from crawler.store.repository import changes, takedowns
 from crawler.store.server import curator_objects
 from crawler.store.server.curator_objects import Definition, Objects, Table
 from crawler.store.server.database import Address, Connection, one_row
@@ -174,6 +174,7 @@ def restore_backup(connection: Connection, backup: Backup, *, replace: bool, is_
     """Into a repository that has been reset, within a transaction."""
     earlier = takedowns.forgotten(connection)
     _load(connection, backup)
+    changes.record_break(connection)
     if earlier:  # an old backup must not bring back what has been forgotten since
         takedowns.remember(connection, earlier)
         takedowns.purge(connection, earlier)

@@ -69,7 +69,7 @@ FROM pg_stat_activity
 WHERE datname = current_database() AND usename IN (SELECT name FROM _reader WHERE password IS NOT NULL)
     AND pg_has_role(usesysid, 'USAGE') AND pid <> pg_backend_pid() AND pid IN (
         SELECT pid FROM pg_locks
-        WHERE locktype = 'advisory' AND granted AND objid IN ('_run'::regclass, '_frontier'::regclass)
+        WHERE locktype = 'advisory' AND granted AND objid IN ('_run'::regclass, '_frontier'::regclass, '_checkpoint'::regclass)
     );
 
 -- name: rights_held

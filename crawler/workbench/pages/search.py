@@ -1,6 +1,7 @@
 """Search with facets, and exports."""
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from fastapi import APIRouter
@@ -118,7 +119,7 @@ def write_export(context: Context) -> Response:
             tree=tree,
             exclude_reserved=reserved,
         )
-        context.app.replace_export(Export(path, row["pages"], path.stat().st_size))
+        context.app.replace_export(Export(path, row["pages"], path.stat().st_size, row["left"], row["left_file"]))
         left_out = f" Left out {count(row['reserved'], 'page')} with reservations." if reserved else ""
         return Done(f"Exported {count(row['pages'], 'page')}.{left_out}")
 
@@ -130,4 +131,5 @@ def download(context: Context, key: str) -> Response:
     latest = context.app.export
     if latest is None or latest.path.parent.name != key:
         raise HTTPException(404, "Only the latest export is kept. Export it again.")
-    return FileResponse(latest.path, filename=latest.path.name, media_type="application/octet-stream")
+    path = Path(latest.left_file) if latest.left_file and context.value("left") else latest.path
+    return FileResponse(path, filename=path.name, media_type="application/octet-stream")
