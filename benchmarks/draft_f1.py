@@ -11,8 +11,8 @@ from benchmarks.common import load_test_web
 from benchmarks.scoring_f1 import Result, four_topics, more_topics
 from crawler.analysis.centroid import draft_terms
 from crawler.commands.setup.draft_blocks import chosen_texts, split_page
-from crawler.core.records import Document, Domain, Tables
-from crawler.scoring import balanced
+from crawler.core.records import Document, Tables
+from crawler.scoring.domains import default_domain
 from crawler.scoring.scorer import Scorer
 from crawler.web.extract.html import read_html
 
@@ -30,7 +30,7 @@ def report(pages: Sequence[Page]) -> None:
         for draw in range(DRAWS):
             drawn = random.Random(f"{name} {draw}").sample([at for at, is_on in enumerate(on_topic) if is_on], EXAMPLES)
             tables = Tables(tuple(draft_terms([], chosen_texts([split_page(pages[at][2]) for at in drawn]))))
-            domains.append(Domain(name, tables, "balanced", balanced.FORMULA, balanced.default_limit(tables)))
+            domains.append(default_domain(name, tables))
             labels.append(on_topic)
             examples.append(drawn)
 

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 
 from benchmarks.common import ROOT
-from crawler.core.records import Domain, Tables
+from crawler.core.records import Tables
 from crawler.inputs.tables import read_weights
-from crawler.scoring import balanced
+from crawler.scoring.domains import default_domain
 from crawler.scoring.scorer import Scorer
 from crawler.web.extract.documents import HTML, PLAIN, read_body
 from crawler.web.fetch.content_coding import BodyError
@@ -63,7 +63,7 @@ def cost(body: bytes, kind: str, scorer: Scorer) -> tuple[float, bool]:
 
 def main() -> None:
     tables = Tables(read_weights(ROOT / "weight_tables" / "cricket.weights.csv", print))
-    scorer = Scorer([Domain("cricket", tables, "balanced", balanced.FORMULA, 1.0)])
+    scorer = Scorer([default_domain("cricket", tables)])
     print(f"{'page':24}{'40 kB, ms':>12}{'400 kB, ms':>12}{'ratio':>8}")
     for name, (kind, opening, piece) in KINDS.items():
         (usual, _), (large, is_refused) = (cost(page(opening, piece, USUAL_BYTES * n), kind, scorer) for n in (1, 10))

@@ -1,45 +1,47 @@
-"""Mean F1 of "REL_VAL > REL_LMT" on labelled corpora, with no edits. Run: python -m benchmarks.relevance [CORPUS...]"""
+"""Mean F1 of "REL_VAL > REL_LMT" on labelled corpora, with no edits. Run: python -m benchmarks.relevance [CORPUS...]
+
+The constants of `balanced` were fitted on these corpora. So "left out" fits them again without the corpus, and
+without any other that has the same articles. "No subject" takes away the common subjects nearest each domain, as for
+a domain that the list lacks.
+"""
 
 import argparse
-import json
 import statistics
-from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 
-from benchmarks import ontology_f1, scoring_f1
-from benchmarks.common import DATA, corpus
-from benchmarks.scoring_f1 import Result
-from crawler.inputs.settings import DomainSettings
-from crawler.scoring.domains import read_domain
+from benchmarks import fit_scoring, labelled
+from benchmarks.scoring_f1 import score_pages
 
-
-def news(name: str) -> list[Result]:
-    sections = json.loads((DATA / "corpora" / "domains.json").read_text())[name]
-    subjects = [section.pop("subjects") for section in sections.values()]
-    domains = [read_domain(DATA, key, DomainSettings(**section), lambda _: None) for key, section in sections.items()]
-    return scoring_f1.score_pages(domains, subjects, corpus(name))
-
-
-CORPORA: dict[str, Callable[[], list[Result]]] = {
-    **{name: partial(news, name) for name in ("news-en", "briefs-en", "news-de")},
-    "term-lists": lambda: scoring_f1.measure(scoring_f1.four_topics() | scoring_f1.more_topics()),
-    "ontologies": lambda: scoring_f1.measure(ontology_f1.compiled(ontology_f1.REPORTED | ontology_f1.DEVELOPMENT)),
-}
+COLUMNS = ["default limit", "best limit", "left out", "no subject", "no meaning"]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="*", metavar="CORPUS", help=f"any of {', '.join(CORPORA)}; by default all")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("corpora", nargs="*", metavar="CORPUS", help=f"any of {', '.join(labelled.CORPORA)}")
     parser.add_argument("--domains", action="store_true", help="also print a row for each domain")
     arguments = parser.parse_args()
-    if unknown := set(arguments.corpora) - set(CORPORA):
+    if unknown := set(arguments.corpora) - set(labelled.CORPORA):
         parser.error(f"there is no corpus {min(unknown)}")
-    print(f"{'':24}{'default limit':>15}{'best limit':>12}")
-    for name in arguments.corpora or CORPORA:
-        rows = {f"  {each.domain.name}": (each.f1(each.domain.rel_lmt), each.best_f1()) for each in CORPORA[name]()}
-        mean = {name: tuple(map(statistics.mean, zip(*rows.values(), strict=True)))}
-        for label, (default, best) in (mean | rows if arguments.domains else mean).items():
-            print(f"{label:24}{default:15.3f}{best:12.3f}", flush=True)
+    evidence, rows = fit_scoring.gather(), {name: {} for name in arguments.corpora or labelled.CORPORA}
+    for source in labelled.SOURCES:
+        if cases := [case for case in labelled.cases(source) if case.corpus in rows]:
+            domains = [case.domain for case in cases]
+            domains += [replace(domain, meaning=None) for domain in domains]
+            results = score_pages(domains, [case.labels for case in cases] * 2, labelled.pages(source))
+            for case, full, plain in zip(cases, results, results[len(cases) :], strict=False):
+                own = evidence[source, case.corpus, case.domain.name]
+                rows[case.corpus][f"{case.domain.name} ({source})"] = (
+                    full.f1(case.domain.rel_lmt),
+                    full.best_f1(),
+                    own.f1(fit_scoring.fitted_without(case.corpus), "full"),
+                    own.f1(fit_scoring.balanced.FITTED, "no subject"),
+                    plain.f1(case.domain.rel_lmt),
+                )
+    print(f"{'':36}", *(f"{column:>14}" for column in COLUMNS))
+    for name, domains in rows.items():
+        mean = {name: tuple(map(statistics.mean, zip(*domains.values(), strict=True)))}
+        for label, figures in (mean | {f"  {key}": row for key, row in domains.items() if arguments.domains}).items():
+            print(f"{label:36}", *(f"{figure:14.3f}" for figure in figures))
 
 
 if __name__ == "__main__":

@@ -4,20 +4,25 @@ import json
 import statistics
 import tomllib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks.common import DATA, load_test_web
-from crawler.core.records import Domain, Scoring, Tables, Term
+from crawler.core.records import Document, Domain, Scoring, Tables, Term
 from crawler.inputs.tables import read_weights
-from crawler.scoring import balanced
+from crawler.scoring.domains import default_domain
 from crawler.scoring.scorer import Scorer
 from crawler.web.extract.html import read_html
 
 GRADES = {"strong": 0.9, "medium": 0.5, "weak": 0.1}
 
 Topics = dict[str, tuple[list[str], Tables]]  # by name, the subject prefixes that are on topic, and the tables
+
+
+class Page(NamedTuple):
+    document: Document
+    subjects: list[str]
 
 
 @dataclass(frozen=True)
@@ -60,24 +65,28 @@ def more_topics() -> Topics:
 
 def measure(topics: Topics, scorings: Sequence[Scoring] = ("balanced",)) -> list[Result]:
     """A result for each scoring and topic, in that order. The limit is balanced scoring's default."""
+    defaults = [default_domain(name, tables) for name, (_, tables) in topics.items()]
     domains = [
-        Domain(name, tables, scoring, balanced.FORMULA, balanced.default_limit(tables))
+        domain if scoring == "balanced" else replace(domain, scoring=scoring, meaning=None)
         for scoring in scorings
-        for name, (_, tables) in topics.items()
+        for domain in defaults
     ]
-    return score_pages(domains, [topics[domain.name][0] for domain in domains], load_test_web().schools())
+    pages = read_pages(load_test_web().schools())
+    return score_pages(domains, [labels_of(pages, topics[domain.name][0]) for domain in domains], pages)
 
 
-def score_pages(domains: list[Domain], subjects: list[list[str]], pages: Iterable[dict[str, Any]]) -> list[Result]:
-    """`subjects` has, for each domain, the prefixes of the labels that are on topic."""
+def read_pages(rows: Iterable[dict[str, Any]]) -> list[Page]:
+    return [Page(replace(read_html(row["html"], row["url"]), links=[]), row["subjects"]) for row in rows]
+
+
+def labels_of(pages: Iterable[Page], prefixes: Sequence[str]) -> list[bool]:
+    return [any(subject.startswith(tuple(prefixes)) for subject in page.subjects) for page in pages]
+
+
+def score_pages(domains: list[Domain], labels: list[list[bool]], pages: Iterable[Page]) -> list[Result]:
     scorer = Scorer(domains)
-    results = [Result(domain, [], []) for domain in domains]
-    for page in pages:
-        scores = scorer.score(read_html(page["html"], page["url"]), page["url"])
-        for result, prefixes, rel_val in zip(results, subjects, scores.rel_vals, strict=True):
-            result.rel_vals.append(rel_val)
-            result.labels.append(any(subject.startswith(tuple(prefixes)) for subject in page["subjects"]))
-    return results
+    columns = zip(*(scorer.score(page.document, None).rel_vals for page in pages), strict=True)
+    return list(map(Result, domains, map(list, columns), labels))
 
 
 def report(topics: Topics) -> None:

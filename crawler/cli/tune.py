@@ -183,6 +183,8 @@ def show_explanation(explanation: Explanation, *, everything: bool) -> None:
     for place, domain in enumerate(explanation.domains):
         say(f"\n{domain.domain}: {domain.rel_val:g} against the limit {domain.rel_lmt:g}, {domain.why}")
         most = None if everything else _MOST_TERMS if domain.relevant or not place else _MOST_TERMS_OF_A_MISS
+        if domain.meaning and domain.terms:
+            say(domain.meaning.in_words)
         _show_terms(domain, most)
 
 
@@ -192,6 +194,8 @@ def _show_terms(domain: DomainReasons, most: int | None) -> None:
         # The title says little of the sense in which a word is used.
         matches = term.matches if most is None else sorted(term.matches, key=lambda match: match.place != "text")[:1]
         first, *others = list(map(_in_context, matches)) or [""]
+        if domain.meaning and not term.occurrences:
+            first = ", ".join(domain.meaning.words)
         rows += [(term.term, term.weight, term.occurrences, round(term.contribution, 3), first)]
         rows += [("", None, None, None, other) for other in others]
     if rest := domain.terms[len(domain.terms) if most is None else most :]:

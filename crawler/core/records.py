@@ -13,6 +13,8 @@ NEAR_MISS, STEP, HOPELESS = 2, 4, 6
 # Versions of the rules by which terms are matched. Stored scores are stale under any other than their own.
 FIRST_MATCHING, MATCHING = 1, 2
 
+MEANING_TERM = "(meaning)"  # stands among the terms for the part of a value that meaning alone earns
+
 NOARCHIVE = "noarchive"  # the reservation under which a response is not kept
 
 
@@ -95,6 +97,14 @@ class Tables:
     matching: int = MATCHING
 
 
+class Meaning(NamedTuple):
+    """How word vectors count in a domain. All of it follows from the tables."""
+
+    language: str
+    weight: float  # of the part of the value that meaning alone earns
+    exponent: float
+
+
 @dataclass(frozen=True, slots=True)
 class Domain:
     """All that decides whether a page is relevant to one subject."""
@@ -105,3 +115,4 @@ class Domain:
     formula: int  # the version of the scoring's formula
     rel_lmt: float
     extensions: tuple[str, ...] = ()
+    meaning: Meaning | None = None

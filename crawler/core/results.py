@@ -147,6 +147,20 @@ class TermReasons:
 
 
 @dataclass(frozen=True)
+class MeaningReasons:
+    fit: float | None  # from 0 to 1; None if the page is not running text in the domain's language
+    factor: float  # by which the contributions of the positive terms were multiplied
+    contribution: float  # of meaning alone, which stands among the terms as (meaning)
+    words: list[str]  # of the page, that did most to earn that contribution
+
+    @property
+    def in_words(self) -> str:
+        if self.fit is None:
+            return "Only spelling counts, since the page has too little running text in the domain's language."
+        return f"The page's meaning fits the subject by {self.fit:.0%}, so its terms count {self.factor:.2f} times."
+
+
+@dataclass(frozen=True)
 class DomainReasons:
     domain: str
     rel_val: float
@@ -156,6 +170,7 @@ class DomainReasons:
     version: int
     why: str
     terms: list[TermReasons]  # the largest contribution first
+    meaning: MeaningReasons | None = None  # None where word vectors play no part
 
 
 @dataclass(frozen=True)

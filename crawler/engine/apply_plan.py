@@ -7,6 +7,7 @@ from crawler.core.errors import TablesChangedError
 from crawler.core.messages import warn
 from crawler.core.records import MATCHING, Domain
 from crawler.engine.plan import Plan
+from crawler.scoring.balanced import is_outdated
 from crawler.scoring.shares import plan_shares
 from crawler.store.frontier.control import Control
 from crawler.store.repository import changes, concepts, takedowns, versions
@@ -40,6 +41,11 @@ def apply_plan(control: Control, plan: Plan, *, rescore: bool, retry_failed: boo
         warn(f"Stored pages in {', '.join(changed)} have the scores of an earlier version. Run 'ontocrawl rescore'.")
         changed = []
     if changed:
+        if has_pages and not rescore and (names := ", ".join(each.name for each in old if is_outdated(each))):
+            raise TablesChangedError(
+                f"The stored pages of {names} have the scores of an earlier version, on another scale. Preview the new "
+                "ones with 'ontocrawl rescore --dry-run'. Then run 'ontocrawl rescore', or crawl with --rescore."
+            )
         if has_pages and not rescore:
             raise TablesChangedError(
                 f"The tables or limits of {', '.join(changed)} have changed since the stored pages were scored. "

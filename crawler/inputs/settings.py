@@ -177,6 +177,7 @@ class DomainSettings(_Section):
     syntable: _FilePath = ""
     scoring: Scoring = "balanced"
     limit: float | None = None
+    meaning: bool = True
     classifier_weight: float = Field(0, ge=0, le=1)
     seeds: _Seeds = []
     extensions: _Extensions = []

@@ -1,51 +1,108 @@
 """The balanced formula and its default limit. docs/explanation/scoring.md explains both.
 
-Stored limits are calibrated against these constants: a change of any needs a new FORMULA beside the old one.
+The functions take arrays as well as numbers, so that benchmarks.fit_scoring fits the very code that scores.
 """
 
+import heapq
 import math
+import statistics
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from crawler.core.records import Tables
+from crawler.core.records import Domain, Tables, Term
 from crawler.text.frequencies import Commonness
 
-FORMULA = 1
+FORMULA = 2  # raise it with any change of a score, since stored scores and pinned limits go by it
 OPENING_TOKENS = 150
 
-_PADDING_TOKENS = 200  # so that one match does not make a very short page dense
-_OPENING_BONUS = 0.06
-_TITLE_BONUS = 0.03
-_HALF_STRENGTH_AT = 0.4
-
-_LIMIT_FACTOR = 0.18
-_REACH_POWER = 0.4
-_FREQUENCY_POWER = 0.35
-_TYPICAL_TERM_FREQUENCY = 1e-5
-_COMMONEST = 1e-4  # a commoner word adds little more, since its strength levels off
+_PADDING_TOKENS = 60  # so that one match does not make a very short page dense
+_MAIN_SHARE = 0.25
 _PHRASE_RARITY = 0.001  # most phrases in an ontology are hardly ever written just so
 
-
-def strength(in_content: int, in_opening: int, in_title: int, content_tokens: int) -> float:
-    """The share of its weight, from 0 to 1, that a term earns on a page."""
-    evidence = (
-        math.sqrt(in_content / (content_tokens + _PADDING_TOKENS))
-        + _OPENING_BONUS * math.sqrt(in_opening)
-        + (_TITLE_BONUS if in_title else 0.0)
-    )
-    return evidence / (evidence + _HALF_STRENGTH_AT)
+Numbers = Any  # a float, or an array of them
 
 
-def default_limit(tables: Tables) -> float:
-    """A limit that grows with the scale of the weights, and with how much of the table ordinary text would match."""
-    terms = [term for term in tables.terms if term.weight > 0]
-    if not terms:
-        return 0.0
-    weights = sorted((term.weight for term in terms), reverse=True)
-    ordinary = Commonness((term.term for term in terms), tables.languages)
-    reach = math.fsum(
-        term.weight
-        * (min(ordinary.frequency(term.term, _PHRASE_RARITY), _COMMONEST) / _TYPICAL_TERM_FREQUENCY) ** _FREQUENCY_POWER
-        for term in terms
-    )
-    reach = max(reach, 0.15 * math.fsum(weights[:40]))  # for tables of words that no frequency list has
-    scale = math.fsum(weights[:5]) / len(weights[:5])
-    return float(f"{_LIMIT_FACTOR * reach**_REACH_POWER * scale ** (1 - _REACH_POWER):.3g}")
+class Constants(NamedTuple):
+    """Fitted by benchmarks.fit_scoring."""
+
+    limit: float = 0.967
+    limit_by_rarity: float = 0.0452
+    half_limit_terms: float = 6.62
+    least_factor: float = 0.412
+    factor_by_fit: float = 1.11
+    meaning: float = 2.66
+    exponent: float = 0.799
+    exponent_by_rarity: float = 0.596
+    exponent_by_reach: float = 1.08
+    exponent_by_length: float = 0.632
+
+
+FITTED = Constants()
+
+
+def is_outdated(domain: Domain) -> bool:
+    """Its stored scores are by an earlier formula, which nothing can compute any more."""
+    return domain.scoring == "balanced" and domain.formula != FORMULA
+
+
+def strength(in_content: Numbers, in_opening: Numbers, in_title: Numbers, tokens: Numbers) -> Numbers:
+    """What a term earns on a page for each unit of its weight, from 0 to 2, before the page's meaning is considered."""
+    opening = tokens - (tokens > OPENING_TOKENS) * (tokens - OPENING_TOKENS)
+    evidence = 48 * in_content / (tokens + _PADDING_TOKENS)
+    evidence += (32 * in_opening**0.5 + 40 * (in_title > 0)) / (opening + _PADDING_TOKENS)
+    return 2 * evidence / (evidence + 1)
+
+
+def scale_of(terms: Sequence[Term]) -> float:
+    """The weight of a table's heavy terms, which no single weight decides. 0 if none is above 0."""
+    heaviest, *others = [weight for weight in heapq.nlargest(5, (term.weight for term in terms)) if weight > 0] or [0]
+    return max(statistics.fmean(others or [heaviest]), heaviest / 4)
+
+
+def main_terms(terms: Sequence[Term]) -> list[str]:
+    """Those that say what the domain is about. How their weights differ plays no part in that."""
+    least = scale_of(terms) * _MAIN_SHARE * (1 - 1e-9)
+    return [term.term for term in terms if term.weight > 0 and term.weight >= least]
+
+
+class Profile(NamedTuple):
+    """What kind of table a domain has. Specialist terms are rare, and those of a broad subject have a wide reach."""
+
+    scale: float
+    terms: int  # the main ones, as for the rest
+    rarity: float
+    reach: float
+    languages: tuple[str, ...]  # the domain's own, or else the one that knows most of its words
+
+    def default_limit(self, by: Constants = FITTED) -> float:
+        size = self.terms / (self.terms + by.half_limit_terms)
+        return by.limit * self.scale * size * math.exp(by.limit_by_rarity * self.rarity)
+
+    def exponent(self, by: Constants = FITTED) -> float:
+        """The higher it is, the more plainly a page must be on the subject before that alone counts."""
+        return by.exponent * math.exp(by.exponent_by_rarity * self.rarity - by.exponent_by_reach * self.reach)
+
+
+def profile_of(tables: Tables) -> Profile:
+    """Rarity and reach are about 0 for a typical table, and stay within the range that was fitted."""
+    if not (terms := main_terms(tables.terms)):
+        return Profile(0.0, 0, 0.0, 0.0, ())
+    ordinary = Commonness(terms, tables.languages)
+    frequencies = [ordinary.frequency(term, _PHRASE_RARITY) for term in terms]
+    rarity = statistics.fmean(math.log(2e-6 / (frequency + 1e-7)) for frequency in frequencies)
+    reach = math.log((math.fsum((min(frequency, 1e-3) / 1e-5) ** 0.7 for frequency in frequencies) + 0.5) / 36)
+    languages = tables.languages or ordinary.codes
+    return Profile(scale_of(tables.terms), len(terms), max(rarity, -3.0), max(-2.5, min(reach, 2.0)), languages)
+
+
+def factor(fit: Numbers, trust: Numbers, by: Constants = FITTED) -> Numbers:
+    """By which the strengths of a domain's positive terms are multiplied on a page."""
+    return 1 + trust * (by.least_factor + by.factor_by_fit * fit - 1)
+
+
+def meaning_strength(
+    fit: Numbers, trust: Numbers, tokens: Numbers, exponent: Numbers, by: Constants = FITTED
+) -> Numbers:
+    """What a page earns by its meaning alone, in default limits. A longer page without the terms must fit better."""
+    power = (exponent * ((tokens + 100) / 200) ** by.exponent_by_length).clip(0.4, 8)
+    return trust * (by.meaning * fit**power - 0.2).clip(0)

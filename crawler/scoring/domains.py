@@ -6,7 +6,7 @@ from pathlib import Path
 from crawler.core.collector import collector_paused
 from crawler.core.errors import InputError
 from crawler.core.messages import Warn, some
-from crawler.core.records import Domain, Synonym, Tables, Term
+from crawler.core.records import Domain, Meaning, Synonym, Tables, Term
 from crawler.core.steps import step
 from crawler.inputs import tables
 from crawler.inputs.files import project_path
@@ -18,7 +18,7 @@ from crawler.ontology.merge import Compiled, bases_of
 from crawler.scoring import balanced
 from crawler.scoring.table_cache import Reading, TableCache
 from crawler.text.inflection import is_known
-from crawler.text.languages import codes_of, tags_in
+from crawler.text.languages import VECTOR_LANGUAGES, codes_of, tags_in
 
 _CLASSIC_FORMULA = 1
 _ROWS_WORTH_CACHING = 2000
@@ -30,7 +30,7 @@ def read_domains(folder: Path, settings: Settings, warn: Warn) -> list[Domain]:
 
 def read_domain(folder: Path, name: str, wanted: DomainSettings, warn: Warn) -> Domain:
     cache = TableCache(folder, wanted)
-    active, default_limit, warnings = cache.read() or _read_anew(folder, wanted, cache, warn)
+    active, profile, warnings = cache.read() or _read_anew(folder, wanted, cache, warn)
     for message in warnings:
         warn(message)
     if all(term.weight <= 0 for term in active.terms):
@@ -38,9 +38,23 @@ def read_domain(folder: Path, name: str, wanted: DomainSettings, warn: Warn) -> 
     for code in active.languages:
         if not is_known(code):
             warn(f"There are no rules for {name}'s language '{code}', so its terms are matched as English ones are.")
-    formula = balanced.FORMULA if wanted.scoring == "balanced" else _CLASSIC_FORMULA
+    return _domain(name, active, wanted, profile)
+
+
+def default_domain(name: str, active: Tables) -> Domain:
+    """As these tables would score with no further setting."""
+    return _domain(name, active, DomainSettings.model_validate({"weights": "table"}), balanced.profile_of(active))
+
+
+def _domain(name: str, active: Tables, wanted: DomainSettings, profile: balanced.Profile | None) -> Domain:
+    extensions = tuple(sorted(set(wanted.extensions)))
+    if profile is None:
+        return Domain(name, active, wanted.scoring, _CLASSIC_FORMULA, wanted.limit or 0.0, extensions)
+    default_limit, meaning = float(f"{profile.default_limit():.3g}"), None
+    if wanted.meaning and len(profile.languages) == 1 and profile.languages[0] in VECTOR_LANGUAGES:
+        meaning = Meaning(profile.languages[0], default_limit, round(profile.exponent(), 3))
     limit = default_limit if wanted.limit is None else wanted.limit
-    return Domain(name, active, wanted.scoring, formula, limit, tuple(sorted(set(wanted.extensions))))
+    return Domain(name, active, wanted.scoring, balanced.FORMULA, limit, extensions, meaning)
 
 
 def cache_if_large(folder: Path, wanted: DomainSettings, compiled: Tables, written: Compiled) -> None:
@@ -55,15 +69,15 @@ def cache_if_large(folder: Path, wanted: DomainSettings, compiled: Tables, writt
     if is_unedited and tables.reads_back(compiled):
         languages = codes_of(tags_in(wanted.language))
         active = Tables(tuple(sorted(compiled.terms)), tuple(sorted(compiled.synonyms)), languages=languages)
-        TableCache(folder, wanted).write(_with_limit(folder, wanted, active, []), files)
+        TableCache(folder, wanted).write(_with_profile(folder, wanted, active, []), files)
     else:
         with contextlib.suppress(InputError):
             read_domain(folder, "", wanted, lambda _: None)
 
 
-def _with_limit(folder: Path, wanted: DomainSettings, active: Tables, warnings: list[str]) -> Reading:
+def _with_profile(folder: Path, wanted: DomainSettings, active: Tables, warnings: list[str]) -> Reading:
     with step(f"{project_path(folder, wanted.weights or wanted.ontology)}: finding the default limit"):
-        return Reading(active, balanced.default_limit(active) if wanted.limit is None else 0.0, warnings)
+        return Reading(active, balanced.profile_of(active) if wanted.scoring == "balanced" else None, warnings)
 
 
 @collector_paused()
@@ -76,7 +90,7 @@ def _read_anew(folder: Path, wanted: DomainSettings, cache: TableCache, warn_onc
         for message in warnings:  # a missing import may be the cause
             warn_once(message)
         raise
-    reading = _with_limit(folder, wanted, active, warnings)
+    reading = _with_profile(folder, wanted, active, warnings)
     if not wanted.weights or len(active.terms) + len(active.synonyms) >= _ROWS_WORTH_CACHING:
         cache.write(reading, [*files, *outline.dependencies])
     return reading

@@ -1,6 +1,7 @@
 """A page's relevance value in every domain, term by term."""
 
 import bisect
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -8,14 +9,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from crawler.core import urls
-from crawler.core.records import Document, Domain
-from crawler.scoring import balanced
+from crawler.core.records import MEANING_TERM, Document, Domain
+from crawler.scoring import balanced, meaning
 from crawler.scoring.matcher import Hit, Matcher
 from crawler.text import words
 
+STEPS = 10**8  # strengths are rounded to these parts of 1, so that rescoring can divide a factor out exactly
+
 
 class TermCount(NamedTuple):
-    """A matched term. Its contribution is its weight times its strength, which no weight affects."""
+    """A matched term. Its contribution is its weight times its strength."""
 
     domain: int
     term: int
@@ -23,14 +26,26 @@ class TermCount(NamedTuple):
     strength: float
 
 
+class Part(NamedTuple):
+    """A row of `term_hits`."""
+
+    term: str
+    weight: float
+    occurrences: int
+    contribution: float
+
+
 @dataclass(frozen=True, slots=True)
 class Scores:
-    """The lists `rel_vals` and `relevant` run in the order of the domains."""
+    """All lists but `counts` run in the order of the domains."""
 
     rel_vals: list[float]
     relevant: list[bool]
     counts: list[TermCount]
     hits_by_line: dict[int, list[Hit]]  # boilerplate aside; for judging a link by the text around it
+    factors: Sequence[float] = ()  # by which meaning has multiplied the strengths of positive terms
+    meanings: Sequence[float] = ()  # what meaning alone contributes
+    summaries: bytes = b""  # one `meaning.SUMMARY` for each language
 
 
 class Scorer:
@@ -38,18 +53,49 @@ class Scorer:
         self.domains = domains
         self.weights = [[term.weight for term in domain.tables.terms] for domain in domains]
         self.matcher = Matcher([domain.tables for domain in domains])
+        self._languages = meaning.languages_of(domains)
+
+    @functools.cached_property
+    def subjects(self) -> dict[int, meaning.Subject]:
+        return meaning.subjects_of(self.domains)
 
     def hits(self, text: str) -> list[Hit]:
         return self.matcher.find(words.Folded(text))
 
     def score(self, document: Document, url: str | None) -> Scores:
         """Without a URL there is no extension, and only the content decides."""
-        text = words.Folded(f"{document.title}\n{document.text}")
-        layout = _Layout(text.caseless, document.boilerplate)
+        layout = Layout(document)
+        counts, hits_by_line = self.count(layout)
+        summaries = {language: meaning.summarise(layout.page_words, language) for language in self._languages}
+        factors, meanings = [1.0] * len(self.domains), [0.0] * len(self.domains)
+        for domain, subject in self.subjects.items():
+            effect = subject.effect(summaries[subject.meaning.language])
+            factors[domain], meanings[domain] = effect.factors.item(), effect.contributions.item()
 
-        tallies: dict[tuple[int, int], list[int]] = {}  # anywhere, in the content, in the opening, in the title
+        contributions = [[each] for each in meanings]
+        for place, (domain, term, occurrences, strength) in enumerate(counts):
+            if (weight := self.weights[domain][term]) > 0:
+                counts[place] = TermCount(domain, term, occurrences, strength := strength * factors[domain])
+            contributions[domain].append(weight * strength)
+        rel_vals = [round(math.fsum(parts), 6) + 0.0 for parts in contributions]
+        stored = b"".join(summary.tobytes() for summary in summaries.values())
+        return Scores(rel_vals, self._route(rel_vals, url), counts, hits_by_line, factors, meanings, stored)
+
+    def count(self, layout: "Layout") -> tuple[list[TermCount], dict[int, list[Hit]]]:
+        """With the strengths that spelling alone gives. Also returns the hits by line."""
+        (tallies, hits_by_line), counts = self.tally(layout), []
+        for (domain, term), (occurrences, in_content, in_opening, in_title) in tallies.items():
+            strength = float(occurrences)
+            if self.domains[domain].scoring == "balanced":
+                strength = balanced.strength(in_content, in_opening, in_title, layout.content_tokens)
+            counts.append(TermCount(domain, term, occurrences, round(strength * STEPS) / STEPS))
+        return counts, hits_by_line
+
+    def tally(self, layout: "Layout") -> tuple[dict[tuple[int, int], list[int]], dict[int, list[Hit]]]:
+        """By domain and term, the hits anywhere, in the content, in the opening and in the title. And by line."""
+        tallies: dict[tuple[int, int], list[int]] = {}
         hits_by_line: dict[int, list[Hit]] = {}
-        for hit in self.matcher.find(text):
+        for hit in self.matcher.find(layout.text):
             tally = tallies.setdefault(hit[1:], [0, 0, 0, 0])
             tally[0] += 1
             line = bisect.bisect(layout.line_starts, hit.start) - 1
@@ -61,17 +107,18 @@ class Scorer:
             else:
                 tally[2] += hit.start < layout.opening_end
                 hits_by_line.setdefault(line, []).append(hit)
+        return tallies, hits_by_line
 
-        counts = []
-        contributions: list[list[float]] = [[] for _ in self.domains]
-        for (domain, term), (occurrences, in_content, in_opening, in_title) in tallies.items():
-            strength = float(occurrences)
-            if self.domains[domain].scoring == "balanced":
-                strength = balanced.strength(in_content, in_opening, in_title, layout.content_tokens)
-            counts.append(TermCount(domain, term, occurrences, strength))
-            contributions[domain].append(self.weights[domain][term] * strength)
-        rel_vals = [round(math.fsum(parts), 6) + 0.0 for parts in contributions]
-        return Scores(rel_vals, self._route(rel_vals, url), counts, hits_by_line)
+    def parts(self, scores: Scores, place: int) -> list[Part]:
+        """What makes up the value in one domain, the largest part first."""
+        domain, parts = self.domains[place], []
+        for count in scores.counts:
+            if count.domain == place:
+                term, weight, _ = domain.tables.terms[count.term]
+                parts.append(Part(term, weight, count.occurrences, round(weight * count.strength, 9) + 0.0))
+        if domain.meaning and scores.meanings[place]:
+            parts.append(Part(MEANING_TERM, domain.meaning.weight, 0, round(scores.meanings[place], 9)))
+        return sorted(parts, key=lambda part: (-abs(part.contribution), part.term))
 
     def _route(self, rel_vals: list[float], url: str | None) -> list[bool]:
         host = urls.classify_host(urls.host_of(url)) if url else None
@@ -81,16 +128,18 @@ class Scorer:
         ]
 
 
-class _Layout:
-    """Where the lines, the content and its opening lie in a folded page whose first block is the title."""
+class Layout:
+    """A folded page whose first block is the title, and where its lines, content and opening lie."""
 
-    def __init__(self, caseless: str, boilerplate: frozenset[int]) -> None:
-        title, *lines, _ = caseless.split(words.BLOCK_END)
+    def __init__(self, document: Document) -> None:
+        self.text, boilerplate = words.Folded(f"{document.title}\n{document.text}"), document.boilerplate
+        title, *lines, _ = self.text.caseless.split(words.BLOCK_END)
+        self._title, self._lines = title, lines
         gap = len(words.BLOCK_END)
         self.line_starts = list(itertools.accumulate((len(line) + gap for line in lines), initial=len(title) + gap))
         # A page of nothing but menus is judged by its menus.
         self.boilerplate = boilerplate if len(boilerplate) < len(lines) else frozenset()
-        self.opening_end = len(caseless)
+        self.opening_end = len(self.text.caseless)
         self.content_tokens = 0
         for number, line in enumerate(lines):
             if number not in self.boilerplate:
@@ -100,3 +149,10 @@ class _Layout:
                     rest = line.split(" ", left + 1)[-1]
                     self.opening_end = self.line_starts[number] + len(line) - len(rest) - 1
                 self.content_tokens += tokens
+
+    @functools.cached_property
+    def page_words(self) -> meaning.PageWords:
+        content = "".join([line for number, line in enumerate(self._lines) if number not in self.boilerplate])
+        return meaning.PageWords(
+            self._title.split(), content.split(maxsplit=meaning.MOST_TOKENS)[: meaning.MOST_TOKENS]
+        )

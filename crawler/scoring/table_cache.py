@@ -11,6 +11,7 @@ from crawler.core.records import Synonym, Tables, Term
 from crawler.inputs.settings import DomainSettings
 from crawler.ontology.cache import CacheFile
 from crawler.ontology.dependencies import Dependency
+from crawler.scoring.balanced import Profile
 
 _ROWS = {"terms": Term, "synonyms": Synonym}  # kept as columns, which load in half the time
 _FOLDER = "\0"  # in a warning, since the project may move
@@ -18,13 +19,13 @@ _FOLDER = "\0"  # in a warning, since the project may move
 
 class Reading(NamedTuple):
     tables: Tables
-    default_limit: float  # 0 where the settings give a limit
+    profile: Profile | None  # only for balanced scoring
     warnings: list[str]  # that hold until a file is mended
 
 
 class TableCache:
     def __init__(self, folder: Path, domain: DomainSettings) -> None:
-        settings = domain.model_dump(exclude={"seeds", "extensions", "limit"}) | {"has_limit": domain.limit is not None}
+        settings = domain.model_dump(exclude={"seeds", "extensions", "limit", "meaning"})
         self._file, self._folder = CacheFile(folder, "tables", settings), f"{folder}/"
 
     @collector_paused()
@@ -33,9 +34,10 @@ class TableCache:
         if not is_fresh:
             return None
         try:
-            fields, limit, warnings = content
+            fields, profile, warnings = content
             tables = Tables(**{name: _restored(name, value) for name, value in fields.items()})
-            return Reading(tables, limit, [text.replace(_FOLDER, self._folder) for text in warnings])
+            profile = profile and Profile(*_restored("", profile))
+            return Reading(tables, profile, [text.replace(_FOLDER, self._folder) for text in warnings])
         except (TypeError, ValueError, LookupError, AttributeError):
             return None
 
@@ -44,7 +46,7 @@ class TableCache:
         fields = {each.name: getattr(reading.tables, each.name) for each in dataclasses.fields(Tables)}
         fields |= {name: list(map(_packed, zip(*fields[name], strict=True))) for name in _ROWS}
         warnings = [text.replace(self._folder, _FOLDER) for text in reading.warnings]
-        self._file.write([fields, reading.default_limit, warnings], dependencies)
+        self._file.write([fields, reading.profile, warnings], dependencies)
 
 
 def _packed(column: Sequence[object]) -> list[Sequence[object]]:

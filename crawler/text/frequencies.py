@@ -45,17 +45,17 @@ class Commonness:
     """
 
     def __init__(self, vocabulary: Iterable[str], languages: Iterable[str] = ()) -> None:
-        self._codes = list(filter(None, map(_list_for, languages))) or [_likeliest(vocabulary)]
-        self.language = " and ".join(map(_NAMES.__getitem__, self._codes))
+        self.codes = tuple(filter(None, map(_list_for, languages))) or (_likeliest(vocabulary),)
+        self.language = " and ".join(map(_NAMES.__getitem__, self.codes))
 
     def language_of(self, term: str) -> str:
         """Its name in English."""
         return _NAMES[self._code_of(term)]
 
     def _code_of(self, term: str) -> str:
-        if len(self._codes) == 1:
-            return self._codes[0]
-        return max(self._codes, key=lambda code: sorted(_in_any_number(word, code) for word in _words(term, code)))
+        if len(self.codes) == 1:
+            return self.codes[0]
+        return max(self.codes, key=lambda code: sorted(_in_any_number(word, code) for word in _words(term, code)))
 
     def frequency(self, term: str, phrase_rarity: float = _PHRASE_RARITY) -> float:
         """Occurrences per word of text: those of the term's rarest word, times `phrase_rarity` for each further one."""

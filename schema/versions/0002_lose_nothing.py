@@ -23,6 +23,6 @@ def upgrade() -> None:
     outlines = concepts.old_outlines(driver)
     run_scripts("0002")
     concepts.store_old_outlines(driver, outlines)
-    stale_domains = reread_pages(driver)
-    adopt_matching(driver, stale_domains)
+    reread_pages(driver)
+    adopt_matching(driver)
     changes.record_upgrade(driver)

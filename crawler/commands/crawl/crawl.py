@@ -11,6 +11,7 @@ from crawler.core.results import Progress, Summary
 from crawler.engine.apply_plan import apply_plan
 from crawler.engine.budget import plan_budget
 from crawler.engine.classifier_blend import warn_of_untrained
+from crawler.engine.old_limits import with_carried_limits, write_limits
 from crawler.engine.plan import read_plan
 from crawler.engine.remote.dask_cluster import open_cluster
 from crawler.engine.supervisor.run import supervise
@@ -52,10 +53,12 @@ def crawl(
             budget = plan_budget(
                 control, settings, max_pages=max_pages, max_new_pages=max_new_pages, is_refresh=refresh or refresh_all
             )
+            plan, limits = with_carried_limits(control.connection, plan) if rescore else (plan, {})
             apply_plan(control, plan, rescore=rescore, retry_failed=retry_failed)
             control.retry_what_we_failed()
             if refresh or refresh_all:
                 control.queue_revisits(everything=refresh_all)
+            write_limits(workspace.path, limits)
         warn_of_untrained(control.connection, settings, warn)
         result = supervise(control, plan.settings, on_progress, budget=budget, cluster=cluster, may_only_watch=True)
         status = reports.status(control.connection, database.place)

@@ -17,13 +17,13 @@ from crawler.commands.sources import GivenPage, as_url
 from crawler.commands.workspace import Workspace, for_fetching
 from crawler.core.errors import InputError
 from crawler.core.messages import warn
-from crawler.core.records import Domain, Tables, Term
+from crawler.core.records import Tables, Term
 from crawler.core.results import Rows
 from crawler.inputs import tables
 from crawler.inputs.files import project_path, read_bytes, read_text, write_whole
 from crawler.inputs.settings import FILE_NAME, checked_settings, read_settings
 from crawler.inputs.settings_editor import editing_settings
-from crawler.scoring import balanced
+from crawler.scoring.domains import default_domain
 from crawler.scoring.scorer import Scorer
 from crawler.text.printable import is_printable
 from crawler.text.words import tidy
@@ -130,7 +130,7 @@ class _NewDomain:
     def advise(self, keywords: list[str], terms: list[Term], examples: dict[str, GivenPage]) -> None:
         own = self._domains.get(self._name)
         table = Tables(tuple(terms))
-        scorer = Scorer([Domain(self._name, table, "balanced", balanced.FORMULA, balanced.default_limit(table))])
+        scorer = Scorer([default_domain(self._name, table)])
         scores = {source: scorer.score(page.document, None) for source, page in examples.items()}
         matched = {terms[count.term].term for each in scores.values() for count in each.counts}
         for keyword in keywords:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from crawler.core import urls
 from crawler.core.records import Document, Domain, Term
+from crawler.scoring.balanced import scale_of
 from crawler.scoring.matcher import Matcher
 from crawler.scoring.scorer import Scorer
 from crawler.store.repository.samples import SampledPage
@@ -94,8 +95,7 @@ class Evidence:
                     self.contributions[count.term][number] = self.terms[count.term].weight * count.strength
         self.relevant = {number for number, page in enumerate(self.pages) if page.is_relevant}
 
-        heaviest = sorted((term.weight for term in self.terms if term.weight > 0), reverse=True)[:5]
-        self.scale = math.fsum(heaviest) / len(heaviest) if heaviest else 1.0
+        self.scale = scale_of(self.terms) or 1.0
         self._case_counts = not words.all_in_capitals([term.term for term in self.terms])
         self._matcher = scorer.matcher
 

@@ -6,17 +6,21 @@ from crawler.commands.arguments import known_spelling
 from crawler.commands.workspace import Workspace
 from crawler.core import urls
 from crawler.core.records import STEP, Document
-from crawler.core.results import DomainReasons, Explanation, Match, TermReasons
+from crawler.core.results import DomainReasons, Explanation, Match, MeaningReasons, TermReasons
 from crawler.inputs.scope import Scope
 from crawler.inputs.settings import Settings, read_settings
-from crawler.scoring.scorer import Scorer
+from crawler.scoring.meaning import summarise
+from crawler.scoring.scorer import Layout, Scorer
 from crawler.scoring.spans import spans_in
 from crawler.store.repository import lookup, takedowns, versions
 from crawler.store.repository.reports import SHOWN_STATES, snapshot
 from crawler.store.server.database import Connection
+from crawler.text.vectors import tokens_of
+from crawler.text.words import written_tokens
 
 MOST_MATCHES = 5  # for each term
 _CONTEXT = 45
+_MOST_CHARACTERS = 200_000  # in which the spellings of the telling words are sought
 
 
 def explain(workspace: Workspace, url: str) -> Explanation:
@@ -102,20 +106,31 @@ def _why_not_followed(connection: Connection, url: str) -> str:
 
 def _domains(connection: Connection, url: str, document: Document, with_matches: bool) -> list[DomainReasons]:
     domains, stored_scores = versions.domains_in_force(connection), lookup.scores(connection, url)
-    scorer = Scorer(domains)
+    scorer, parts, reasons = Scorer(domains), lookup.parts(connection, url), []
     matches = _matches(document, scorer) if with_matches else {}
-    terms: list[list[TermReasons]] = [[] for _ in domains]
-    # The verdicts are stored, and given a URL the scorer would load the Public Suffix List.
-    for domain, place, occurrences, strength in scorer.score(document, None).counts:
-        term, weight, _ = domains[domain].tables.terms[place]
-        contribution = round(weight * strength, 9) + 0.0
-        terms[domain].append(TermReasons(term, weight, occurrences, contribution, matches.get((domain, place), [])))
-    reasons = []
-    for each, found in zip(domains, terms, strict=True):
-        found.sort(key=lambda term: (-abs(term.contribution), term.term))
-        score = stored_scores[each.name]
-        reasons.append(DomainReasons(*score[:6], _why(score), found))
+    for place, domain in enumerate(domains):
+        terms = [
+            TermReasons(term, weight, occurrences, round(adds, 9) + 0.0, matches.get((place, term), []))
+            for name, term, weight, occurrences, adds in parts
+            if name == domain.name
+        ]
+        terms.sort(key=lambda term: (-abs(term.contribution), term.term))
+        score = stored_scores[domain.name]
+        reasons.append(DomainReasons(*score[:6], _why(score), terms, _meaning(scorer, place, document)))
     return sorted(reasons, key=lambda each: (not each.relevant, -each.rel_val / max(each.rel_lmt, 1e-9)))
+
+
+def _meaning(scorer: Scorer, place: int, document: Document) -> MeaningReasons | None:
+    if (subject := scorer.subjects.get(place)) is None:
+        return None
+    page_words = Layout(document).page_words
+    summary = summarise(page_words, subject.meaning.language)
+    (factor,), (contribution,) = (column.tolist() for column in subject.effect(summary))
+    fit = round(subject.fits(summary).item(), 3) if summary["trust"].item() else None
+    written = written_tokens(f"{document.title}\n{document.main_text}"[:_MOST_CHARACTERS])
+    spellings = {"".join(tokens_of(word)): word for word in dict.fromkeys(reversed(written))}
+    words = [spellings.get(token, token) for token in subject.telling_words(page_words)] if contribution else []
+    return MeaningReasons(fit, factor, round(contribution, 9), words)
 
 
 def _why(score: lookup.StoredScore) -> str:
@@ -128,18 +143,19 @@ def _why(score: lookup.StoredScore) -> str:
     return "above the limit, but of another extension" if score.rel_val > score.rel_lmt else "not above the limit"
 
 
-def _matches(document: Document, scorer: Scorer) -> dict[tuple[int, int], list[Match]]:
+def _matches(document: Document, scorer: Scorer) -> dict[tuple[int, str], list[Match]]:
     """The first few of each term, those in boilerplate last."""
     lines = list(enumerate(document.text.split("\n")))
     menus = document.boilerplate if len(document.boilerplate) < len(lines) else frozenset()  # as for main text
-    found: dict[tuple[int, int], list[Match]] = {}
+    found: dict[tuple[int, str], list[Match]] = {}
     for place, line in itertools.chain(
         [("title", document.title)],
         (("text", line) for number, line in lines if number not in menus),
         (("boilerplate", line) for number, line in lines if number in menus),
     ):
         for domain, term, start, end in spans_in(line, scorer.matcher):
-            if len(matches := found.setdefault((domain, term), [])) < MOST_MATCHES:
+            matches = found.setdefault((domain, scorer.domains[domain].tables.terms[term].term), [])
+            if len(matches) < MOST_MATCHES:
                 before, after = line[max(0, start - _CONTEXT) : start], line[end : end + _CONTEXT]
                 before = "…" + before.split(" ", 1)[-1] if start > _CONTEXT else before
                 after = after.rsplit(" ", 1)[0] + "…" if end + _CONTEXT < len(line) else after

@@ -14,6 +14,7 @@ from crawler.core.errors import InputError
 from crawler.core.messages import first_and_more, inform, warn
 from crawler.core.results import Rows
 from crawler.engine.apply_plan import apply_plan, changed_domains
+from crawler.engine.old_limits import with_carried_limits, write_limits
 from crawler.engine.plan import read_plan
 from crawler.inputs.settings import read_settings
 from crawler.store.frontier.control import take_control
@@ -59,6 +60,7 @@ def _preview(request: _Request) -> Rows:
         folder = workspace.path
         with rescore_undo.settings_after(folder, back) if back else nullcontext(read_settings(folder)) as settings:
             plan = replace(read_plan(folder, settings, warn), labels=workspace.labels(connection))
+        plan, _ = with_carried_limits(connection, plan)
         memberships = bulk.membership(connection), preview(connection, plan, web)
         domains = versions.domains_in_force(connection), plan.domains
         rows = compare(connection, domains, memberships, plan.labels, request.top)
@@ -77,6 +79,7 @@ def _apply(request: _Request) -> Rows:
         plan = read_plan(workspace.path, read_settings(workspace.path), warn)
         with control.change():
             old, before = versions.domains_in_force(connection), bulk.membership(connection)
+            plan, limits = with_carried_limits(connection, plan)
             apply_plan(control, plan, rescore=True)
             if back and request.restore is None and changed_domains(old, plan.domains):
                 # The next undo takes the rest of this edit, or else goes further back.
@@ -86,6 +89,7 @@ def _apply(request: _Request) -> Rows:
             memberships = before, bulk.membership(connection)
             rows = compare(connection, (old, plan.domains), memberships, workspace.labels(connection), request.top)
             _report_regressions(rows, strict=request.strict)
+            write_limits(workspace.path, limits)
         if queued := bulk.queued(connection):
             inform(f"URLs in the frontier: {queued:,}. 'ontocrawl crawl' fetches them.")
     return _with_undone(rows, back)

@@ -7,6 +7,7 @@ from typing import Any
 from crawler.core.records import Document, Domain
 from crawler.core.results import Rows
 from crawler.inputs.labels import Label, verdicts
+from crawler.scoring.balanced import is_outdated
 from crawler.scoring.scorer import Scorer
 from crawler.store.repository import lookup
 from crawler.store.repository.bulk import Membership
@@ -34,19 +35,17 @@ class _Side:
     def __init__(self, name: str, domains: Sequence[Domain], membership: Membership) -> None:
         self.domain = next((domain for domain in domains if domain.name == name), None)
         self.relevant, self.members = membership.relevant.get(name, {}), membership.members.get(name, set())
-        self.reached = membership.reached
+        self.reached, self.is_outdated = membership.reached, bool(self.domain and is_outdated(self.domain))
 
     @functools.cached_property
     def _scorer(self) -> Scorer | None:
-        return Scorer([self.domain]) if self.domain else None
+        return Scorer([self.domain]) if self.domain and not self.is_outdated else None
 
-    def score(self, document: Document) -> tuple[float | None, dict[str, float]]:
+    def score(self, page: int, document: Document) -> tuple[float | None, dict[str, float]]:
         if self._scorer is None:
-            return None, {}
-        scores, terms = self._scorer.score(document, None), self._scorer.domains[0].tables.terms
-        return scores.rel_vals[0], {
-            terms[hit.term].term: terms[hit.term].weight * hit.strength for hit in scores.counts
-        }
+            return self.relevant.get(page), {}
+        scores = self._scorer.score(document, None)
+        return scores.rel_vals[0], {part.term: part.contribution for part in self._scorer.parts(scores, 0)}
 
     def finds(self, page: int) -> bool:
         return page in self.relevant and page in self.reached
@@ -83,7 +82,7 @@ def compare(
 def _describe(connection: Connection, kind: str, pages: list[int], was: _Side, now: _Side) -> list[dict[str, Any]]:
     described = {}
     for page, url, document in lookup.documents(connection, pages):
-        (rel_val_before, before), (rel_val, after) = was.score(document), now.score(document)
+        (rel_val_before, before), (rel_val, after) = was.score(page, document), now.score(page, document)
         shifts = {term: round(after.get(term, 0.0) - before.get(term, 0.0), 6) for term in sorted(before | after)}
         leading = sorted(filter(shifts.get, shifts), key=lambda term: -abs(shifts[term]))[:_MOST_TERMS]
         described[page] = {
@@ -93,6 +92,6 @@ def _describe(connection: Connection, kind: str, pages: list[int], was: _Side, n
             "cause": (was if kind == "gained" else now).lacks(page),
             "rel_val_before": rel_val_before,
             "rel_val": rel_val,
-            "terms": {term: shifts[term] for term in leading},
+            "terms": {} if was.is_outdated else {term: shifts[term] for term in leading},
         }
     return [described[page] for page in pages]

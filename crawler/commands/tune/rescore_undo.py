@@ -27,13 +27,14 @@ from crawler.inputs.settings_editor import editing_settings
 from crawler.inputs.sheets import xlsx
 from crawler.inputs.sheets.reading import sheet_in
 from crawler.inputs.table_restore import Restored, restore_rows
+from crawler.scoring.balanced import is_outdated
 from crawler.scoring.domains import read_domain
 from crawler.store.repository import versions
 from crawler.store.repository.versions import Version
 from crawler.store.server.database import Connection
 
 _LAYOUTS = {"weights": tables.WEIGHT_TABLE, "syntable": tables.SYNTABLE}
-_SCORING_KEYS = ("scoring", "limit", "extensions")
+_SCORING_KEYS = ("scoring", "limit", "meaning", "extensions")
 _ONTOLOGY_KEYS = ("ontology", "subtree", "language", "reasoning")  # they count only where no weight table is named
 
 Section = dict[str, Any]
@@ -83,9 +84,10 @@ def plan_undo(connection: Connection, folder: Path, number: int | None = None, d
     if domain is not None and domain not in names:
         raise InputError(f"The last edit changed {', '.join(names) or 'no domain'}, not {domain}. Nothing was undone.")
     undo = Undo(target, has_edits, [name for name in names if domain not in (None, name)])
+    rescaled = {each.name for each in versions.domains_in_force(connection) if not is_outdated(each)}
     planner = _Planner(folder, settings, undo)
     for name in names if domain is None else [domain]:
-        planner.take_back(name, wanted.get(name))
+        planner.take_back(name, wanted.get(name), is_rescaled=name in rescaled)
     planner.clear_away()
     _check(folder, undo, wanted)
     return undo
@@ -104,7 +106,7 @@ class _Planner:
         self._folder, self._settings, self._undo, self._earlier = folder, settings, undo, undo.target.sources
         self._present = {name: each.model_dump(exclude_unset=True) for name, each in settings.domains.items()}
 
-    def take_back(self, name: str, wanted: Domain | None) -> None:
+    def take_back(self, name: str, wanted: Domain | None, *, is_rescaled: bool) -> None:
         old, present = self._earlier.domains.get(name), self._present.get(name)
         said = self._undo.changes[name] = []
         if old is None:
@@ -120,6 +122,8 @@ class _Planner:
         rows = self._take_back_tables(old, section, wanted)
         for key in _SCORING_KEYS + (() if section.get("weights") else _ONTOLOGY_KEYS):
             _set(section, key, old.get(key))
+        if is_rescaled and wanted and is_outdated(wanted) and section.get("limit", 0) > 0:
+            _set(section, "limit", present.get("limit"))  # the earlier one is on the scale of an earlier formula
         for key in sorted({*section, *present}):
             if (was := present.get(key)) != (now := section.get(key)):
                 change = f"= {was!r} is removed" if now is None else f"goes back to {now!r}"
@@ -252,8 +256,10 @@ def _check(folder: Path, undo: Undo, wanted: dict[str, Domain]) -> None:
         read_all_seeds(folder, settings)
         names = [name for name in undo.changes if name in wanted]
         domains = [read_domain(folder, name, settings.domains[name], lambda _: None) for name in names]
-    # An undo brings back tables, but never earlier rules of matching.
+    # An undo brings back tables, but never earlier rules of matching or an earlier formula.
     earlier = [replace(wanted[name], tables=replace(wanted[name].tables, matching=MATCHING)) for name in names]
+    pairs = zip(earlier, domains, strict=True)
+    earlier = [replace(now, tables=was.tables) if is_outdated(was) else was for was, now in pairs]
     if odd := changed_domains(earlier, domains):
         raise InputError(
             f"The tables of {', '.join(odd)} are compiled from an ontology that has changed, and ontologies are not "

@@ -18,15 +18,9 @@ def score(workspace: Workspace, *sources: PathLike) -> Rows:
     for source, page in zip(given, workspace.read_given(given, settings, "score"), strict=True):
         scores = scorer.score(page.document, page.url)
         for place, domain in enumerate(domains):
-            hits = [(domain.tables.terms[count.term], count) for count in scores.counts if count.domain == place]
-            hits.sort(key=lambda hit: (-abs(hit[0].weight * hit[1].strength), hit[0].term))
             terms = [
-                {
-                    "term": term.term,
-                    "occurrences": count.occurrences,
-                    "contribution": round(term.weight * count.strength, 9),
-                }
-                for term, count in hits
+                {"term": part.term, "occurrences": part.occurrences, "contribution": part.contribution}
+                for part in scorer.parts(scores, place)
             ]
             rows.append((source, domain.name, scores.rel_vals[place], domain.rel_lmt, scores.relevant[place], terms))
     return Rows(["source", "domain", "rel_val", "rel_lmt", "relevant", "terms"], rows)

@@ -164,6 +164,9 @@ class ScoreRow(NamedTuple):
     term_ids: str
     occurrences: str
     strengths: str
+    factors: str
+    meanings: str
+    summaries: bytes
     relevant_domains: str
 
 
@@ -263,6 +266,9 @@ def score_row(scores: Scores, first_term_ids: Sequence[int]) -> ScoreRow:
         array_literal([first_term_ids[count.domain] + count.term for count in scores.counts]),
         array_literal([count.occurrences for count in scores.counts]),
         array_literal([count.strength for count in scores.counts]),
+        array_literal(scores.factors),
+        array_literal(scores.meanings),
+        scores.summaries,
         array_literal([domain for domain, is_relevant in enumerate(scores.relevant) if is_relevant]),
     )
 

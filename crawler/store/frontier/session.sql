@@ -18,14 +18,15 @@ WITH page AS (
         %(link_spans)b::bytea[], %(boilerplate)b::text[], %(text)b::text[], %(response)b::bytea[], %(pattern)b::text[],
         %(fingerprint)b::text[], %(published)b::text[], %(modified)b::text[], %(authors)b::text[], %(description)b::text[],
         %(site_name)b::text[], %(canonical_url)b::text[], %(reservations)b::text[], %(canonical_id)b::text[],
-        %(rel_vals)b::text[], %(term_ids)b::text[], %(occurrences)b::text[], %(strengths)b::text[], %(relevant_domains)b::text[]
+        %(rel_vals)b::text[], %(term_ids)b::text[], %(occurrences)b::text[], %(strengths)b::text[],
+        %(factors)b::text[], %(meanings)b::text[], %(summaries)b::bytea[], %(relevant_domains)b::text[]
     ) p (
         id, host_id,
         url, content_hash, noindex, nofollow, title, content_type, language, link_ids,
         link_spans, boilerplate, text, response, pattern,
         fingerprint, published, modified, authors, description,
         site_name, canonical_url, reservations, canonical_id,
-        rel_vals, term_ids, occurrences, strengths, relevant_domains
+        rel_vals, term_ids, occurrences, strengths, factors, meanings, summaries, relevant_domains
     )
 ), added AS (
     INSERT INTO _page (
@@ -64,9 +65,9 @@ WITH page AS (
         authors::text[], description, site_name, canonical_url
     FROM new
 ), score AS (
-    INSERT INTO _score (id, version, rel_vals, term_ids, occurrences, strengths)
+    INSERT INTO _score (id, version, rel_vals, term_ids, occurrences, strengths, factors, meanings, summaries)
     SELECT id, (SELECT version FROM _crawl), rel_vals::float8[], term_ids::integer[], occurrences::integer[],
-        strengths::float8[]
+        strengths::float8[], factors::float8[], meanings::float8[], summaries
     FROM new
 ), relevant AS (
     INSERT INTO _relevant (id, domain_id, rel_val)

@@ -39,6 +39,8 @@ class PageFilter(NamedTuple):
 class CountBatch(NamedTuple):
     ids: Sequence[int]
     counts: Counts
+    factors: Sequence[bytes]  # for `array_elements`; like the summaries, empty if an earlier release scored the page
+    summaries: Sequence[bytes]
 
 
 class Identity(NamedTuple):
@@ -74,11 +76,11 @@ def count_batches(connection: Connection, page_filter: PageFilter | None) -> Ite
     def batches() -> Iterator[CountBatch]:
         with cursor:
             while rows := cursor.fetchmany(_COUNT_BATCH):
-                ids, terms, occurrences, strengths = zip(*rows, strict=True)
+                ids, terms, occurrences, strengths, factors, summaries = zip(*rows, strict=True)
                 term, lengths = array_elements(terms, "i4")
                 page = np.arange(len(ids)).repeat(lengths)
                 counts = Counts(page, term, array_elements(occurrences, "i4")[0], array_elements(strengths, "f8")[0])
-                yield CountBatch(ids, counts)
+                yield CountBatch(ids, counts, factors, summaries)
 
     return batches()
 

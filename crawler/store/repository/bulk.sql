@@ -3,7 +3,7 @@
 -- name: counts
 -- Of all pages, or of those that hold one of these terms or lie above one of these limits.
 SELECT id, substring(array_send(term_ids) FROM 21), substring(array_send(occurrences) FROM 21),
-    substring(array_send(strengths) FROM 21)
+    substring(array_send(strengths) FROM 21), coalesce(substring(array_send(factors) FROM 21), ''), coalesce(summaries, '')
 FROM _score
 WHERE %(all)s OR term_ids && %(terms)s::integer[] OR EXISTS (
     SELECT FROM unnest(rel_vals, %(limits)s::float8[]) domain (rel_val, rel_lmt) WHERE rel_val > rel_lmt

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from crawler.core.records import Document
+from crawler.core.records import MEANING_TERM, Document
 from crawler.core.results import Step
 from crawler.core.urls import key_of
 from crawler.store import queries
@@ -81,6 +81,11 @@ def best_linker(connection: Connection, url: str) -> tuple[Linker | None, bool]:
 
 def scores(connection: Connection, url: str) -> dict[str, StoredScore]:
     return {row[0]: StoredScore(*row) for row in connection.execute(_SQL["scores"], {"id": key_of(url), "url": url})}
+
+
+def parts(connection: Connection, url: str) -> list[tuple[str, str, float, int, float]]:
+    """The page's rows of term_hits: domain, term, weight, occurrences and contribution."""
+    return connection.execute(_SQL["parts"], {"id": key_of(url), "meaning": MEANING_TERM}).fetchall()
 
 
 def documents(connection: Connection, ids: Sequence[int]) -> Iterator[tuple[int, str, Document]]:

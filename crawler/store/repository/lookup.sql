@@ -58,6 +58,18 @@ SELECT s.domain, s.rel_val, s.rel_lmt, s.relevant, s.excluded, s.version,
 FROM page_scores s
 WHERE s.url = %(url)s;
 
+-- name: parts
+SELECT d.name, t.term, t.weight, hit.occurrences, t.weight * hit.strength
+FROM _score s
+CROSS JOIN LATERAL unnest(s.term_ids, s.occurrences, s.strengths) hit (term_id, occurrences, strength)
+JOIN _term t ON t.version = s.version AND t.id = hit.term_id
+JOIN _domain d ON d.version = t.version AND d.id = t.domain_id
+WHERE s.id = %(id)s
+UNION ALL
+SELECT d.name, %(meaning)s, d.meaning_weight, 0, s.meanings[d.id + 1]
+FROM _score s JOIN _domain d USING (version)
+WHERE s.id = %(id)s AND s.meanings[d.id + 1] <> 0;
+
 -- name: documents
 SELECT p.id, p.url, p.title, c.text, c.boilerplate, p.language, p.reservations, c.authors,
     c.published, c.modified, c.description, c.site_name, c.canonical_url

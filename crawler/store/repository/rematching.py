@@ -1,10 +1,10 @@
 """For a migration that changes the rules of matching: finds the domains whose stored scores it makes stale."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 from crawler.core.messages import inform
 from crawler.core.records import MATCHING, Tables
+from crawler.scoring.balanced import is_outdated
 from crawler.scoring.matcher import Matcher, names_of
 from crawler.store.repository import versions
 from crawler.store.server.database import Connection
@@ -13,23 +13,22 @@ from crawler.text import words
 _TEXTS = "SELECT title || E'\\n' || text FROM _page JOIN _content USING (id)"
 
 
-def adopt_matching(connection: Connection, known_stale: Collection[str]) -> None:
+def adopt_matching(connection: Connection) -> None:
     """Within a transaction. A domain takes today's rules if they give every stored page the hits that it has.
 
-    Any other, and those in `known_stale`, keep their version of the rules, and so count as changed until rescored.
+    Any other keeps its version of the rules, and so counts as changed until rescored.
     """
     domains = versions.domains_in_force(connection)
     tables = [each for domain in domains for each in (domain.tables, replace(domain.tables, matching=MATCHING))]
-    stale = {
-        place for place, domain in enumerate(domains) if domain.name in known_stale or _has_vowel_marks(domain.tables)
-    }
+    stale = {place for place, domain in enumerate(domains) if _has_vowel_marks(domain.tables)}
     if any(name.check for each in tables[1::2] for name in names_of(each)) or any(map(_may_meet_vowel_marks, tables)):
         stale |= _differing(connection, tables)
     connection.execute(
         "UPDATE _domain SET matching = %s WHERE version = (SELECT version FROM _crawl) AND id <> ALL (%s::smallint[])",
         [MATCHING, list(stale)],
     )
-    if names := ", ".join(domains[place].name for place in sorted(stale)):
+    stale.update(place for place, domain in enumerate(domains) if is_outdated(domain))
+    if versions.has_pages(connection) and (names := ", ".join(domains[place].name for place in sorted(stale))):
         inform(f"Some stored pages now score differently in {names}. They keep their scores until 'ontocrawl rescore'.")
 
 

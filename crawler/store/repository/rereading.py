@@ -16,11 +16,9 @@ import zstandard
 from crawler.core.messages import count, inform, warn
 from crawler.core.records import NOARCHIVE, Document
 from crawler.core.urls import key_of, origin_of
-from crawler.scoring.scorer import Scorer
 from crawler.store import queries
 from crawler.store.frontier.batch import content_hash, page_row
 from crawler.store.repository.boilerplate_transfer import transfer_boilerplate
-from crawler.store.repository.versions import domains_in_force
 from crawler.store.server.database import Connection, one_row
 from crawler.web.extract.documents import read_response
 from crawler.web.extract.fingerprints import fingerprint
@@ -46,10 +44,10 @@ class _StoredPage(NamedTuple):
     document: Document
 
 
-def reread_pages(connection: Connection) -> set[str]:
-    """Within a transaction. Returns the domains in which the new main text gives some page another score."""
+def reread_pages(connection: Connection) -> None:
+    """Within a transaction."""
     if not (total := one_row(connection, _SQL["count"])[0]):
-        return set()
+        return
     inform(f"Upgrading the repository: reading {count(total, 'page')} again for main text, metadata and language.")
     members = one_row(connection, _SQL["count_members"])[0]
     reader, rows, reported = _Rereader(connection), [], time.monotonic()
@@ -72,7 +70,6 @@ def reread_pages(connection: Connection) -> set[str]:
         warn(f"{count(reader.unreadable, 'stored response')} could not be read. A refresh gets those pages' metadata.")
     if dropped := connection.execute(_SQL["drop_responses"]).rowcount + _drop_unarchivable_versions(connection):
         inform(f"Removed {count(dropped, 'stored response')} marked noarchive. The text of those pages stays.")
-    return reader.stale_domains
 
 
 def _stream(connection: Connection, query: str) -> Iterator[Sequence[Any]]:
@@ -108,11 +105,8 @@ class _Rereader:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._robots = functools.lru_cache(_CACHED_ORIGINS)(self._stored_robots)
-        balanced = [domain for domain in domains_in_force(connection) if domain.scoring != "classic"]
-        self._scorer = Scorer(balanced) if balanced else None  # classic scores do not depend on the marks
         self._hashes: dict[object, str] = {}  # of the latest text only
         self.unreadable = 0
-        self.stale_domains: set[str] = set()
 
     def _stored_robots(self, origin: str) -> Robots | None:
         return next((Robots(body) for (body,) in self._connection.execute(_SQL["robots"], [origin])), None)
@@ -130,8 +124,7 @@ class _Rereader:
             own_hash, is_current = content_hash(old), False
         if page.text_hash not in self._hashes:  # copies stay copies
             self._hashes = {page.text_hash: own_hash}
-        if has_new_marks := new.boilerplate != old.boilerplate:
-            self._compare_scores(old, new)
+        has_new_marks = new.boilerplate != old.boilerplate
 
         robots = self._robots(origin_of(page.url))
         reservations = new.reservations.union(robots.reservations(page.url) if robots else ())
@@ -143,11 +136,6 @@ class _Rereader:
             "has_new_marks": has_new_marks,
             "is_outdated": not is_current or own_hash != self._hashes[page.text_hash],
         }
-
-    def _compare_scores(self, old: Document, new: Document) -> None:
-        if self._scorer and len(self.stale_domains) < len(self._scorer.domains):
-            before, after = (set(self._scorer.score(each, None).counts) for each in (old, new))
-            self.stale_domains.update(self._scorer.domains[each.domain].name for each in before ^ after)
 
 
 def _is_same_page(stored: Document, fresh: Document) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from psycopg.types.json import Jsonb
 
-from crawler.core.records import Broader, Domain, Synonym, Tables, Term
+from crawler.core.records import Broader, Domain, Meaning, Synonym, Tables, Term
 from crawler.inputs.logins import scrub_file, scrub_section
 from crawler.store import queries
 from crawler.store.server.database import Connection, one_row
@@ -51,7 +51,7 @@ def with_hierarchy(connection: Connection, domains: Sequence[Domain]) -> list[Do
 def domains_of(connection: Connection, version: int | None) -> list[Domain]:
     domains = []
     for name, scoring, formula, rel_lmt, extensions, *rest in connection.execute(_SQL["domains_of"], [version]):
-        languages, exact, matching, terms, weights, reasons, owners, synonyms = rest
+        languages, exact, matching, *meaning, terms, weights, reasons, owners, synonyms = rest
         tables = Tables(
             tuple(map(Term, terms, weights, reasons)),
             tuple(sorted(map(Synonym, owners, synonyms))),
@@ -59,7 +59,8 @@ def domains_of(connection: Connection, version: int | None) -> list[Domain]:
             exact=tuple(exact),
             matching=matching,
         )
-        domains.append(Domain(name, tables, scoring, formula, rel_lmt, tuple(extensions)))
+        used = Meaning(*meaning) if meaning[0] else None
+        domains.append(Domain(name, tables, scoring, formula, rel_lmt, tuple(extensions), used))
     return domains
 
 
@@ -72,10 +73,12 @@ def put_in_force(connection: Connection, domains: Sequence[Domain]) -> None:
     version = new_version(connection)
     cursor = connection.cursor()
     columns = "version, id, name, scoring, formula, rel_lmt, extensions, languages, exact, matching"
+    columns += ", meaning_language, meaning_weight, meaning_exponent"
     with cursor.copy(f"COPY _domain ({columns}) FROM STDIN") as copy:
         for place, each in enumerate(domains):
             rules = list(each.extensions), list(each.tables.languages), list(each.tables.exact), each.tables.matching
-            copy.write_row((version, place, each.name, each.scoring, each.formula, each.rel_lmt, *rules))
+            meaning = each.meaning or (None, None, None)
+            copy.write_row((version, place, each.name, each.scoring, each.formula, each.rel_lmt, *rules, *meaning))
     with cursor.copy("COPY _term (version, id, domain_id, term, weight, reason) FROM STDIN") as copy:
         terms = [(place, *term) for place, each in enumerate(domains) for term in each.tables.terms]
         for term_id, term in enumerate(terms):

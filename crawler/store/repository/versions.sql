@@ -1,5 +1,6 @@
 -- name: domains_of
 SELECT d.name, d.scoring, d.formula, d.rel_lmt, d.extensions, d.languages, d.exact, d.matching,
+    d.meaning_language, d.meaning_weight, d.meaning_exponent,
     t.terms, t.weights, t.reasons, coalesce(s.terms, '{}'), coalesce(s.synonyms, '{}')
 FROM _domain d, LATERAL (
     SELECT array_agg(term ORDER BY id) AS terms, array_agg(weight ORDER BY id) AS weights,
@@ -22,12 +23,12 @@ WHERE f.domain_id = old.id AND old.id <> coalesce(new.id, 0);
 
 -- name: store_scores
 WITH page AS (
-    SELECT * FROM unnest(%b::bigint[], %b::text[], %b::text[], %b::text[], %b::text[], %b::text[])
-        p (id, rel_vals, term_ids, occurrences, strengths, relevant_domains)
+    SELECT * FROM unnest(%b::bigint[], %b::text[], %b::text[], %b::text[], %b::text[], %b::text[], %b::text[], %b::bytea[], %b::text[])
+        p (id, rel_vals, term_ids, occurrences, strengths, factors, meanings, summaries, relevant_domains)
 ), score AS (
-    INSERT INTO _score (id, version, rel_vals, term_ids, occurrences, strengths)
+    INSERT INTO _score (id, version, rel_vals, term_ids, occurrences, strengths, factors, meanings, summaries)
     SELECT id, (SELECT version FROM _crawl), rel_vals::float8[], term_ids::integer[], occurrences::integer[],
-        strengths::float8[]
+        strengths::float8[], factors::float8[], meanings::float8[], summaries
     FROM page
 )
 INSERT INTO _relevant (id, domain_id, rel_val)

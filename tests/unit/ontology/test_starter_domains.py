@@ -6,10 +6,10 @@ import owlready2
 import pytest
 
 from crawler.core import urls
-from crawler.core.records import Domain, Tables
+from crawler.core.records import Tables
 from crawler.inputs.tables import synonyms_csv, weights_csv
 from crawler.ontology.compiler import compile_tables
-from crawler.scoring import balanced
+from crawler.scoring.domains import default_domain
 from crawler.scoring.scorer import Scorer
 from crawler.web.extract.html import read_html
 from tests.support.projects import ROOT
@@ -141,12 +141,7 @@ def compiled() -> dict[str, Tables]:
 
 @pytest.fixture(scope="module")
 def scorer(compiled: dict[str, Tables]) -> Scorer:
-    return Scorer(
-        [
-            Domain(name, tables, "balanced", balanced.FORMULA, balanced.default_limit(tables))
-            for name, tables in compiled.items()
-        ]
-    )
+    return Scorer([default_domain(name, tables) for name, tables in compiled.items()])
 
 
 @pytest.mark.parametrize("name", NAMES)
