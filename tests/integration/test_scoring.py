@@ -11,6 +11,7 @@ from benchmarks import ontology_f1, scoring_f1
 from crawler import Project
 from crawler.core.records import Document, Domain, Synonym, Tables, Term
 from crawler.scoring import balanced
+from crawler.scoring.domains import default_domain
 from crawler.scoring.scorer import Scorer
 from crawler.scoring.shares import Share, plan_shares
 from crawler.text import frequencies
@@ -22,6 +23,10 @@ CRICKET = Tables(
 )
 BALANCED = Domain("cricket", CRICKET, "balanced", balanced.FORMULA, 0)
 CLASSIC = replace(BALANCED, scoring="classic")
+
+
+def default_limit(tables):
+    return default_domain("d", tables).rel_lmt
 
 
 def filler(words):
@@ -136,21 +141,20 @@ def test_the_default_limit_needs_no_tuning(scale, size):
     parts = "deep short long fine square silly backward forward wide leg off cover mid".split()  # noqa: SIM905
     terms += [Term(" ".join(words), 0.9 * scale) for words in itertools.product(parts, repeat=3)]
     tables = Tables(tuple(terms[:size]))
-    domain = replace(BALANCED, tables=tables)
-    limit = balanced.default_limit(tables)
-    assert rel_val(f"{filler(300)} {ASIDE}", domain) < limit < rel_val(f"{REPORT} {filler(300)}", domain)
+    domain = default_domain("cricket", tables)
+    assert rel_val(f"{filler(300)} {ASIDE}", domain) < domain.rel_lmt < rel_val(f"{REPORT} {filler(300)}", domain)
 
 
 def test_the_default_limit_follows_the_scale_but_not_order_synonyms_or_negative_weights():
-    limit = balanced.default_limit(CRICKET)
-    assert balanced.default_limit(Tables((*CRICKET.terms[::-1], Term("insect", -5)))) == limit
+    limit = default_limit(CRICKET)
+    assert default_limit(Tables((*CRICKET.terms[::-1], Term("insect", -5)))) == limit
     scaled = Tables(tuple(Term(term.term, term.weight * 100) for term in CRICKET.terms))
-    assert balanced.default_limit(scaled) == pytest.approx(limit * 100)
+    assert default_limit(scaled) == pytest.approx(limit * 100)
 
 
 def test_the_default_limit_of_odd_tables():
-    assert balanced.default_limit(Tables((Term("insect", -1),))) == 0
-    assert balanced.default_limit(Tables((Term("qzxqzx", 1),))) > 0
+    assert default_limit(Tables((Term("insect", -1),))) == 0
+    assert default_limit(Tables((Term("qzxqzx", 1),))) > 0
 
 
 @pytest.mark.slow
