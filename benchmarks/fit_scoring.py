@@ -18,7 +18,7 @@ from crawler.scoring.balanced import Constants
 from crawler.scoring.scorer import Layout, Scorer
 from crawler.text.vectors import unit
 
-START = Constants(0.7, 0.15, 2, 0.35, 1.5, 2.4, 0.8, 0.3, 0.4, 0.4)
+START = Constants(0.7, 0.15, 2, 0.15, 0.35, 1.5, 2.4, 0.8, 0.3, 0.4, 0.4)
 MODES = {"full": 1.0, "no subject": 0.3, "no meaning": 0.3}
 # The further topics have the most domains, and no other corpus has as many narrow ones.
 WEIGHTS = dict.fromkeys(labelled.CORPORA, 1.0) | {"more-topics": 3.0, "ontologies": 1.5, "sports": 1.5}
@@ -37,11 +37,12 @@ class Evidence:
     fits: dict[str, Any]  # by mode
 
     def over_limit(self, by: Constants, mode: str) -> Any:
-        limit = self.profile.default_limit(by)
+        limit = self.profile.default_limit(by, has_meaning=mode != "no meaning")
+        negative = self.negative * balanced.NEGATIVE_FACTOR
         if mode == "no meaning":
-            return (self.positive + self.negative) / limit
+            return (self.positive + negative) / limit
         fit, exponent = self.fits[mode], self.profile.exponent(by)
-        terms = self.positive * balanced.factor(fit, self.trust, by) + self.negative
+        terms = self.positive * balanced.factor(fit, self.trust, by) + negative
         return terms / limit + balanced.meaning_strength(fit, self.trust, self.tokens, exponent, by)
 
     def f1(self, by: Constants, mode: str, *, smooth: bool = False) -> float:

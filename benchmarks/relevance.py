@@ -7,10 +7,10 @@ a domain that the list lacks.
 
 import argparse
 import statistics
-from dataclasses import replace
 
 from benchmarks import fit_scoring, labelled
 from benchmarks.scoring_f1 import score_pages
+from crawler.scoring.domains import default_domain
 
 COLUMNS = ["default limit", "best limit", "left out", "no subject", "no meaning"]
 
@@ -26,16 +26,17 @@ def main() -> None:
     for source in labelled.SOURCES:
         if cases := [case for case in labelled.cases(source) if case.corpus in rows]:
             domains = [case.domain for case in cases]
-            domains += [replace(domain, meaning=None) for domain in domains]
+            domains += [default_domain(domain.name, domain.tables, meaning=False) for domain in domains]
             results = score_pages(domains, [case.labels for case in cases] * 2, labelled.pages(source))
-            for case, full, plain in zip(cases, results, results[len(cases) :], strict=False):
+            for place, case in enumerate(cases):
+                full, plain = results[place], results[place + len(cases)]
                 own = evidence[source, case.corpus, case.domain.name]
                 rows[case.corpus][f"{case.domain.name} ({source})"] = (
                     full.f1(case.domain.rel_lmt),
                     full.best_f1(),
                     own.f1(fit_scoring.fitted_without(case.corpus), "full"),
                     own.f1(fit_scoring.balanced.FITTED, "no subject"),
-                    plain.f1(case.domain.rel_lmt),
+                    plain.f1(domains[place + len(cases)].rel_lmt),
                 )
     print(f"{'':36}", *(f"{column:>14}" for column in COLUMNS))
     for name, domains in rows.items():

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from crawler.core.records import Domain
 from crawler.core.urls import classify_host, host_of
-from crawler.scoring.balanced import main_terms
+from crawler.scoring.balanced import main_terms, negative_factor
 from crawler.scoring.matcher import signature
 from crawler.scoring.meaning import SUMMARY, Summaries, languages_of, subjects_of, summarise
 from crawler.scoring.scorer import STEPS, Layout, Scorer
@@ -62,6 +62,7 @@ class _Change:
         self._domain_of = np.arange(len(new)).repeat(np.diff(self._first_ids))
         self._subjects, self._languages = subjects_of(new), languages_of(new)
         self._old, self._old_languages = old, languages_of(old)
+        self._negative_factors, self._old_negative_factors = _negative_factors(new), _negative_factors(old)
         self._old_weights = np.array([term.weight for domain in old for term in domain.tables.terms])
         old_first_ids = first_term_ids(old)
         self._new_id_of = np.full(old_first_ids[-1], -1)
@@ -105,7 +106,7 @@ class _Change:
             column = self._languages.index(subject.meaning.language)
             factors[:, place], meanings[:, place] = subject.effect(summaries[:, column])
         of_counts = np.where(self._weights[counts.term] > 0, factors[counts.page, self._domain_of[counts.term]], 1)
-        counts = counts._replace(strength=counts.strength * of_counts)
+        counts = counts._replace(strength=counts.strength * of_counts * self._negative_factors[counts.term])
 
         rel_vals = self._add_up(counts, meanings)
         relevant = rel_vals > np.array([domain.rel_lmt for domain in self._new])
@@ -118,15 +119,16 @@ class _Change:
         return Rescored(batch.ids, counts, rel_vals, relevant, factors, meanings, summaries)
 
     def _kept_counts(self, batch: CountBatch) -> Counts:
-        """Under the new ids, and with the factor of the page's meaning taken out of the strengths."""
+        """Under the new ids, and with the strengths that spelling alone gives."""
         counts = Counts._make(column[self._new_id_of[batch.counts.term] >= 0] for column in batch.counts)
+        used = self._old_negative_factors[counts.term]
         if self._old_languages:
             factors = bulk.array_elements(batch.factors, "f8")[0].reshape(len(batch.ids), -1)
-            used = np.where(
-                self._old_weights[counts.term] > 0, factors[counts.page, self._old_domain_of[counts.term]], 1
-            )
-            counts = counts._replace(strength=np.rint(counts.strength / used * STEPS) / STEPS)
-        return counts._replace(term=self._new_id_of[counts.term])
+            by_meaning = factors[counts.page, self._old_domain_of[counts.term]]
+            used = np.where(self._old_weights[counts.term] > 0, by_meaning, used)
+        return counts._replace(
+            term=self._new_id_of[counts.term], strength=np.rint(counts.strength / used * STEPS) / STEPS
+        )
 
     def _match(
         self, connection: Connection, ids: Sequence[int], summaries: Summaries
@@ -159,6 +161,13 @@ class _Change:
             for cell, start, end in zip(doubtful, starts, ends, strict=True):
                 rel_vals[cell] = round(math.fsum(parts[order[start:end]]), 6) + 0.0
         return rel_vals.reshape(meanings.shape)
+
+
+def _negative_factors(domains: Sequence[Domain]) -> NDArray[np.float64]:
+    """By term id. 1 for a term that is not negative."""
+    return np.array(
+        [negative_factor(each) if term.weight < 0 else 1.0 for each in domains for term in each.tables.terms]
+    )
 
 
 def _counts_alike(was: Domain, now: Domain) -> bool:

@@ -14,6 +14,7 @@ from crawler.text.frequencies import Commonness
 
 FORMULA = 2  # raise it with any change of a score, since stored scores and pinned limits go by it
 OPENING_TOKENS = 150
+NEGATIVE_FACTOR = 5  # a neighbouring subject shares many terms with the domain, and few of its own are listed
 
 _PADDING_TOKENS = 60  # so that one match does not make a very short page dense
 _MAIN_SHARE = 0.25
@@ -25,16 +26,17 @@ Numbers = Any  # a float, or an array of them
 class Constants(NamedTuple):
     """Fitted by benchmarks.fit_scoring."""
 
-    limit: float = 0.967
-    limit_by_rarity: float = 0.0452
-    half_limit_terms: float = 6.62
-    least_factor: float = 0.412
-    factor_by_fit: float = 1.11
-    meaning: float = 2.66
-    exponent: float = 0.799
-    exponent_by_rarity: float = 0.596
+    limit: float = 1.06
+    limit_by_rarity: float = 0.0291
+    half_limit_terms: float = 6.94
+    plain_limit_by_reach: float = 0.179
+    least_factor: float = 0.435
+    factor_by_fit: float = 1.46
+    meaning: float = 2.67
+    exponent: float = 0.795
+    exponent_by_rarity: float = 0.594
     exponent_by_reach: float = 1.08
-    exponent_by_length: float = 0.632
+    exponent_by_length: float = 0.641
 
 
 FITTED = Constants()
@@ -74,9 +76,11 @@ class Profile(NamedTuple):
     reach: float
     languages: tuple[str, ...]  # the domain's own, or else the one that knows most of its words
 
-    def default_limit(self, by: Constants = FITTED) -> float:
+    def default_limit(self, by: Constants = FITTED, *, has_meaning: bool) -> float:
+        """Most pages of a broad subject have few of its terms, so with no meaning to find them the limit is lower."""
         size = self.terms / (self.terms + by.half_limit_terms)
-        return by.limit * self.scale * size * math.exp(by.limit_by_rarity * self.rarity)
+        easing = 0 if has_meaning else by.plain_limit_by_reach * max(self.reach, 0)
+        return by.limit * self.scale * size * math.exp(by.limit_by_rarity * self.rarity - easing)
 
     def exponent(self, by: Constants = FITTED) -> float:
         """The higher it is, the more plainly a page must be on the subject before that alone counts."""
@@ -98,6 +102,11 @@ def profile_of(tables: Tables) -> Profile:
 def factor(fit: Numbers, trust: Numbers, by: Constants = FITTED) -> Numbers:
     """By which the strengths of a domain's positive terms are multiplied on a page."""
     return 1 + trust * (by.least_factor + by.factor_by_fit * fit - 1)
+
+
+def negative_factor(domain: Domain) -> int:
+    """By which the strengths of its negative terms are multiplied on every page."""
+    return NEGATIVE_FACTOR if domain.scoring == "balanced" else 1
 
 
 def meaning_strength(

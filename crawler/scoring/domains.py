@@ -41,18 +41,19 @@ def read_domain(folder: Path, name: str, wanted: DomainSettings, warn: Warn) -> 
     return _domain(name, active, wanted, profile)
 
 
-def default_domain(name: str, active: Tables) -> Domain:
+def default_domain(name: str, active: Tables, *, meaning: bool = True) -> Domain:
     """As these tables would score with no further setting."""
-    return _domain(name, active, DomainSettings.model_validate({"weights": "table"}), balanced.profile_of(active))
+    wanted = DomainSettings.model_validate({"weights": "table", "meaning": meaning})
+    return _domain(name, active, wanted, balanced.profile_of(active))
 
 
 def _domain(name: str, active: Tables, wanted: DomainSettings, profile: balanced.Profile | None) -> Domain:
     extensions = tuple(sorted(set(wanted.extensions)))
     if profile is None:
         return Domain(name, active, wanted.scoring, _CLASSIC_FORMULA, wanted.limit or 0.0, extensions)
-    default_limit, meaning = float(f"{profile.default_limit():.3g}"), None
-    if wanted.meaning and len(profile.languages) == 1 and profile.languages[0] in VECTOR_LANGUAGES:
-        meaning = Meaning(profile.languages[0], default_limit, round(profile.exponent(), 3))
+    has_meaning = wanted.meaning and len(profile.languages) == 1 and profile.languages[0] in VECTOR_LANGUAGES
+    default_limit = float(f"{profile.default_limit(has_meaning=has_meaning):.3g}")
+    meaning = Meaning(profile.languages[0], default_limit, round(profile.exponent(), 3)) if has_meaning else None
     limit = default_limit if wanted.limit is None else wanted.limit
     return Domain(name, active, wanted.scoring, balanced.FORMULA, limit, extensions, meaning)
 

@@ -74,8 +74,9 @@ class Scorer:
 
         contributions = [[each] for each in meanings]
         for place, (domain, term, occurrences, strength) in enumerate(counts):
-            if (weight := self.weights[domain][term]) > 0:
-                counts[place] = TermCount(domain, term, occurrences, strength := strength * factors[domain])
+            if weight := self.weights[domain][term]:
+                strength *= factors[domain] if weight > 0 else balanced.negative_factor(self.domains[domain])
+                counts[place] = TermCount(domain, term, occurrences, strength)
             contributions[domain].append(weight * strength)
         rel_vals = [round(math.fsum(parts), 6) + 0.0 for parts in contributions]
         stored = b"".join(summary.tobytes() for summary in summaries.values())

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from crawler.core.errors import InputError
 
 ENGLISH = "en"
-VECTOR_LANGUAGES = ("de", ENGLISH)  # those in which word vectors were measured to help
+VECTOR_LANGUAGES = ("de", ENGLISH, "es", "fr", "pt")  # those in which word vectors were measured to help
 
 _TAG = re.compile(r"[a-z]{2,3}(?:[-_][a-z0-9]{1,8})*", re.IGNORECASE)
 # Withdrawn codes, and countries that ontologies give for their languages.

@@ -57,10 +57,15 @@ def test_weights_may_be_zero_or_negative(domain):
     assert rel_val("cricket frog", domain) == rel_val("", domain) == 0
 
 
-def test_the_first_balanced_formula_never_changes():
-    evidence = (3 / (100 + 200)) ** 0.5 + 0.06 * 2**0.5 + 0.03
-    expected = round(0.9 * evidence / (evidence + 0.4), 6)
+def test_a_term_earns_what_the_manual_says():
+    evidence = 48 * 3 / (100 + 60) + (32 * 2**0.5 + 40) / (100 + 60)
+    expected = round(0.9 * 2 * evidence / (evidence + 1), 6)
     assert rel_val(f"cricket {filler(98)} cricket", title="Cricket") == expected
+
+
+def test_a_negative_term_counts_fivefold():
+    positive, negative = (replace(BALANCED, tables=Tables((Term("cricket", weight),))) for weight in (1, -1))
+    assert rel_val(EXAMPLE, negative) == pytest.approx(-5 * rel_val(EXAMPLE, positive), abs=1e-5)
 
 
 def test_a_mention_counts_less_on_a_longer_page():
@@ -72,12 +77,12 @@ def test_length_alone_gains_little():
     assert rel_val(passage * 50) == pytest.approx(rel_val(passage * 5), rel=0.05)
 
 
-def test_repeats_add_less_and_less_and_never_pass_the_weight():
+def test_repeats_add_less_and_less_and_never_pass_twice_the_weight():
     values = [rel_val("cricket " * count + filler(100 - count)) for count in range(6)]
     gains = [after - before for before, after in itertools.pairwise(values)]
     assert gains == sorted(gains, reverse=True)
     assert gains[-1] > 0
-    assert rel_val("cricket " * 10_000) < 0.9
+    assert rel_val("cricket " * 10_000) < 2 * 0.9
 
 
 def test_several_terms_beat_one_term_repeated():
@@ -116,7 +121,8 @@ def test_contributions_sum_to_the_relevance_value(tmp_path):
     )
     (tmp_path / "page.html").write_text(f"<title>Cricket</title><nav>wicket</nav><p>{EXAMPLE}")
     rows = Project(tmp_path).score(tmp_path / "page.html")
-    assert [len(row["terms"]) for row in rows] == [4, 4]
+    assert [[term["term"] for term in row["terms"]].count("(meaning)") for row in rows] == [1, 0]
+    assert [len(row["terms"]) for row in rows] == [5, 4]
     for row in rows:
         assert sum(term["contribution"] for term in row["terms"]) == pytest.approx(row["rel_val"], abs=1e-6)
 

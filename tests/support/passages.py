@@ -8,11 +8,11 @@ TABLES = {
 }
 ON_SUBJECT = {
     "cricket": "He lifted his bat to the pavilion after reaching his century, and the captain declared soon after tea. "
-    "The tourists will need a good start on a turning pitch if they are to save the series at Lord's.",
+    "The tourists need 300 runs on a turning pitch, against bowlers who took six wickets in the first innings.",
     "python": "I wrote the script in Python, and it crashes when it parses the file. The stack trace points to a loop "
     "that appends strings to a list. Is there a module that can do this with less code?",
-    "mind": "Her depression came back last winter, and she could not sleep or face her friends. A psychologist helped her "
-    "to cope with the stress and the panic, and her mood has slowly lifted.",
+    "mind": "Her depression came back last winter, and she could not sleep or face her friends. A psychologist "
+    "helped her to cope with the stress and the panic, and her mood has slowly lifted.",
 }
 OTHER_SENSE = {
     "cricket": "The bat is the only mammal that can fly. Most species roost in caves by day and hunt insects at night, "
@@ -29,8 +29,8 @@ OTHER_WORDS = (
     "illness such as diabetes or asthma are at more risk, and should ask for medical care early."
 )
 FOOTBALL = (
-    "The striker put the ball over the bar after a fine run, but United scored from a penalty in the second half. Their "
-    "manager praised the goalkeeper, and the club is now third in the league with a game in hand."
+    "The striker put the ball over the bar after a fine run, but United scored from a penalty in the second half. "
+    "Their manager praised the goalkeeper, and the club is now third in the league with a game in hand."
 )
 GERMAN_SPORT = (
     "Der Stürmer traf in der zweiten Halbzeit zweimal, und die Mannschaft steht nach dem Sieg an der Spitze der Liga. "

@@ -51,7 +51,7 @@ def test_a_page_on_the_subject_in_other_words_is_found_at_any_length(times):
 
 
 def test_a_neighbouring_subject_is_not_found():
-    assert score(domain_of(TABLES["cricket"]), FOOTBALL).relevant == [False]
+    assert score(domain_of(TABLES["cricket"], ball=0.3, run=0.3, over=0.3), FOOTBALL).relevant == [False]
 
 
 @pytest.mark.parametrize(
@@ -103,4 +103,5 @@ def test_the_value_depends_on_neither_other_domains_nor_earlier_pages(monkeypatc
 def test_boilerplate_has_no_say_in_the_meaning():
     domain = domain_of(TABLES["medicine"])
     page = Document("", f"{OTHER_WORDS}\n{FOOTBALL}", frozenset([0]))
-    assert Scorer([domain]).score(page, None).rel_vals == [0]
+    assert Scorer([domain]).score(page, None).rel_vals == score(domain, FOOTBALL).rel_vals
+    assert score(domain, page.text).rel_vals > score(domain, FOOTBALL).rel_vals
