@@ -22,12 +22,14 @@ from psycopg import sql
 
 from crawler import DatabaseError, InputError, Project
 from crawler.core.urls import key_of
+from crawler.inputs.settings import read_settings
 from crawler.inputs.table_edits import read_tables
 from crawler.store.migrations import known_revisions
 from crawler.store.server.embedded.server import EmbeddedServer
 from tests.integration.test_concepts import TEXTS, describe, mentioned
 from tests.integration.test_oai import harvest, next_second
 from tests.support.logins import leaks, seed_with_logins
+from tests.support.passages import OTHER_SENSE, TABLES, weights_csv
 from tests.support.projects import COMMAND, ROOT, ontocrawl, wait_until
 from tests.support.reference import Reference, publish, random_web, stored
 from tests.support.servers import page, reply
@@ -199,7 +201,7 @@ def test_edits_of_older_tables_outlast_todays_compiler(release, tmp_path):
 
 
 @each_release
-def test_a_project_keeps_its_edited_tables_and_needs_no_rescoring(release, tmp_path):
+def test_a_project_keeps_its_edited_tables_and_its_scores(release, tmp_path):
     folder = tmp_path / "demo"
     release.run(tmp_path, "demo", folder)
     table = next((folder / "weight_tables").glob("cricket*weights.csv"))
@@ -216,7 +218,49 @@ def test_a_project_keeps_its_edited_tables_and_needs_no_rescoring(release, tmp_p
             ontocrawl(command, cwd=folder)
         assert table.read_text() == edited
         assert json.loads(ontocrawl(*query, cwd=folder).stdout) == repository
+        ontocrawl("rescore", cwd=folder)
+        assert table.read_text() == edited
         ontocrawl("crawl", cwd=folder)
+
+
+@first_release
+@pytest.mark.parametrize("limit", [None, 0.8])
+def test_balanced_scores_stay_until_a_rescore_which_carries_a_pinned_limit_over(release, project, web, limit):
+    terms = TABLES["cricket"].split(", ")
+    texts = [" and ".join(terms[:count]) + f". {OTHER_SENSE['mind']}" for count in range(len(terms))]
+    web.pages |= {f"{SITE}/{number}": page(text) for number, text in enumerate(texts)}
+    (table := project.path / "cricket.csv").write_text(weights_csv("cricket"))
+    project.settings["domains"] = {"cricket": {"weights": table.name} | ({"limit": limit} if limit else {})}
+    release.run(project.set(seeds=list(web.pages)).path, "crawl")
+    query, settings = "SELECT url, rel_val FROM repository ORDER BY url", project.path / "ontocrawl.toml"
+    stored_before = json.loads(release.run(project.path, "sql", query, "--format", "json").stdout)
+    before, written = [tuple(row.values()) for row in stored_before], settings.read_text()
+    assert 1 < len(before) < len(texts) - 1
+    web.log.clear()
+
+    with pytest.raises(InputError, match="rescore"):
+        project.api.crawl()
+    (explained,) = project.api.explain(before[0][0]).domains
+    assert sum(term.contribution for term in explained.terms) == pytest.approx(before[0][1], abs=1e-5)
+    preview = project.run("rescore", "--dry-run").stderr
+    assert ("limit = 0.8 becomes" in preview) == bool(limit)
+    assert (project.rows(query), settings.read_text()) == (before, written)
+
+    project.api.rescore()
+    after, pinned = project.rows(query), read_settings(project.path).domains["cricket"].limit
+    assert after != before
+    if limit:
+        assert pinned != limit
+        assert dict(after).keys() == dict(before).keys()
+    else:
+        assert pinned is None
+    assert project.api.crawl().ending == "complete"
+    assert not web.requested()
+
+    table.write_text(table.read_text().replace("wicket,1", "wicket,0.1"))
+    project.api.rescore()
+    project.api.rescore(undo=True)
+    assert (project.rows(query), read_settings(project.path).domains["cricket"].limit) == (after, pinned)
 
 
 @first_release
@@ -300,7 +344,6 @@ def test_pages_get_todays_main_text_and_keep_their_scores_until_they_are_rescore
     project.settings["domains"]["cricket"] |= {"scoring": "balanced", "limit": 0.0001}
     release.run(project.set(seeds=list(web.pages)).path, "crawl")
     scores = "SELECT rel_val FROM repository WHERE url !~ 'copy' ORDER BY url"
-    right = [row["rel_val"] for row in json.loads(release.run(project.path, "sql", scores, "--format", "json").stdout)]
     missed_menu = (
         "UPDATE _content SET boilerplate = '{}'; UPDATE _relevant SET rel_val = 9; UPDATE _score SET strengths = '{9}'"
     )
@@ -308,9 +351,7 @@ def test_pages_get_todays_main_text_and_keep_their_scores_until_they_are_rescore
     assert f"{SITE}/" in release.run(project.path, "search", "fixtures").stdout
     web.log.clear()
 
-    said = project.run("crawl").stderr
-    assert "score differently in cricket." in said
-    assert "1 page fewer" in said
+    assert "1 page fewer" in project.run("status").stderr
     assert [text[:14] for text in project.column("SELECT main_text FROM repository ORDER BY url")] == [
         "noted. The las",
         "plain. The las",
@@ -318,8 +359,9 @@ def test_pages_get_todays_main_text_and_keep_their_scores_until_they_are_rescore
     assert (len(project.api.search("fixtures")), len(project.api.search("dusk"))) == (0, 2)
     assert project.column(scores) == [9, 9]
     project.api.rescore()
-    assert project.column(scores) == right
     assert not web.log
+    right = [project.api.score(f"{SITE}/{name}")[0]["rel_val"] for name in sorted(stories)]
+    assert project.column(scores) == right
 
 
 @first_release
