@@ -26,17 +26,17 @@ Numbers = Any  # a float, or an array of them
 class Constants(NamedTuple):
     """Fitted by benchmarks.fit_scoring."""
 
-    limit: float = 1.06
-    limit_by_rarity: float = 0.0291
-    half_limit_terms: float = 6.94
-    plain_limit_by_reach: float = 0.179
-    least_factor: float = 0.435
-    factor_by_fit: float = 1.46
-    meaning: float = 2.67
+    limit: float = 1.1
+    limit_by_rarity: float = 0.0267
+    half_limit_terms: float = 7.08
+    plain_limit_by_reach: float = 0.208
+    least_factor: float = 0.441
+    factor_by_fit: float = 1.57
+    meaning: float = 2.68
     exponent: float = 0.795
-    exponent_by_rarity: float = 0.594
-    exponent_by_reach: float = 1.08
-    exponent_by_length: float = 0.641
+    exponent_by_rarity: float = 0.597
+    exponent_by_reach: float = 1.1
+    exponent_by_length: float = 0.651
 
 
 FITTED = Constants()
