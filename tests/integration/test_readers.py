@@ -78,7 +78,12 @@ def test_a_reader_reads_and_searches_through_every_change_until_it_is_revoked(pr
             reader.execute(f"TABLE {view}").fetchall()
     assert_refused(url, *(f"TABLE {each}" for each in private))
     assert_refused(
-        url, "DELETE FROM runs", "LOCK pages", "CREATE TABLE mine ()", "DROP VIEW links", "CREATE ROLE other"
+        url,
+        "DELETE FROM runs",
+        "DO 'BEGIN LOCK pages; END'",
+        "CREATE TABLE mine ()",
+        "DROP VIEW links",
+        "CREATE ROLE other",
     )
     assert project.api.db_share(name) == url
 

@@ -151,14 +151,14 @@ class _Run:
         if self._signals:
             return "interrupted", None
         verdict = _natural_ending(self._control, self._budget)
+        if verdict and (self._outages.judge() or self._control.find_more_work()):
+            verdict = None  # a changed page that was held back has yet to give its links
         seconds, max_time = time.monotonic() - self._started, self._settings.crawl.max_time
         if self._has_reserve and (verdict or 0 < max_time < 2 * seconds):  # revisits may not take all the time either
             self._control.limit_tried(self._budget.most_tried)
             self._has_reserve = False
             return None
-        if verdict and not (self._outages.judge() or self._control.find_more_work()):
-            return verdict
-        if verdict := self._offline_ending():
+        if verdict := verdict or self._offline_ending():
             return verdict
         return ("partial", "max_time") if 0 < max_time < seconds else None
 
