@@ -463,6 +463,19 @@ def test_an_export_carries_on_from_an_earlier_releases(release, project, web, tm
 
 
 @first_release
+def test_an_export_is_whole_after_an_earlier_releases_backup_is_restored(release, project, web, tmp_path):
+    web.pages |= {f"{SITE}/{name}": report(name) for name in ("kept", "later")}
+    release.run(project.set(seeds=[f"{SITE}/kept"]).path, "crawl")
+    release.run(project.path, "db", "backup", tmp_path / "old.zip")
+    project.crawl(*web.pages)
+    (first,) = project.api.export(tmp_path / "x.jsonl")
+    project.api.db_restore(tmp_path / "old.zip", replace=True)
+    (second,) = project.api.export(tmp_path / "x.jsonl", since=first["next_since"])
+    (third,) = project.api.export(tmp_path / "x.jsonl", since=second["next_since"])
+    assert [(each["pages"], each["is_full"]) for each in (first, second, third)] == [(2, True), (1, True), (0, False)]
+
+
+@first_release
 def test_older_repositories_and_backups_keep_their_oai_identifiers(release, new_project, web, tmp_path):
     project, restored, emptied = new_project(), new_project(), new_project()
     web.pages[f"{SITE}/"] = page("wicket")

@@ -54,6 +54,11 @@ def record_break(connection: Connection) -> None:
     connection.execute(_SQL["record_break"])
 
 
+def mark_upgrade_as_break(connection: Connection) -> None:
+    """In the transaction that migrates a backup. What it records is dated now, but shows the backup's old state."""
+    connection.execute(_SQL["mark_upgrade_as_break"])
+
+
 def record_upgrade(connection: Connection) -> None:
     if one_row(connection, "SELECT version IS NOT NULL FROM _crawl")[0]:
         record(connection, "upgrade")

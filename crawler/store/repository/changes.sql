@@ -114,6 +114,9 @@ FROM here, _crawl;
 -- name: record_break
 INSERT INTO _checkpoint (id, at, is_break) SELECT greatest(max(id), 0) + 1, clock_timestamp(), true FROM _checkpoint;
 
+-- name: mark_upgrade_as_break
+UPDATE _checkpoint SET is_break = true WHERE at >= now();
+
 -- name: record_earlier_losses
 -- An earlier release kept no scores, but an export must still tell which pages left, and which the migration took out.
 WITH loss AS (

@@ -157,6 +157,7 @@ def _convert(address: Address, backup: Backup, file: IO[bytes]) -> None:
         _restore_objects(connection, backup, replace=False, is_own_server=False)
         made = {each.key for each in curator_objects.describe(connection, is_own_server=False).definitions}
         upgrade_to("head")
+        changes.mark_upgrade_as_break(connection)
         objects = curator_objects.describe(connection, is_own_server=False)
         tables = _write_rows(connection, archive, objects.tables)
         objects.definitions.extend(each for each in backup.objects.definitions if each.key not in made)
