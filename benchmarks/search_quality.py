@@ -1,17 +1,20 @@
 """How well search ranks, beside bm25s with Snowball stems. Run: python -m benchmarks.search_quality [FOLDER]
 
-With a folder, the crawled repositories are kept there for the next run.
+With a folder, the crawled repositories are kept there for the next run. The sets of headings need Debian's package
+debian-handbook, whose folder of translations DEBIAN_HANDBOOK can name.
 """
 
 import contextlib
 import html
 import math
+import os
 import random
 import re
 import statistics
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from benchmarks.common import corpus, load_test_web
@@ -21,7 +24,8 @@ from crawler.commands.workspace import Workspace
 from crawler.store.repository import search_index
 
 QUESTIONS = 400
-TITLES = 200
+TITLES = 2_000
+HANDBOOK = Path(os.environ.get("DEBIAN_HANDBOOK", "/usr/share/doc/debian-handbook/html"))
 OBVIOUS = {
     "what's the fastest bird?": "Peregrine Falcon",
     "pengiun": "Penguin",
@@ -40,7 +44,7 @@ proxy = "{proxy}"
 delay = 0
 per_host = 32
 [domains.all]
-weights = "{weights}"
+weights = "all.csv"
 scoring = "classic"
 limit = -1
 """
@@ -70,25 +74,54 @@ def _among_articles() -> tuple[Pages, Questions]:
     return pages | dict(list(encyclopedia().items())[::4]), questions
 
 
-SETS = {
+def _sections(translation: str) -> dict[str, tuple[str, list[str]]]:
+    """The heading and the paragraphs of each section of the handbook, by a made-up URL."""
+    sections = {}
+    for path in sorted((HANDBOOK / translation).glob("*.html")):
+        parts = re.split(r'(?s)<h[2-5] class="title">(.*?)</h[2-5]>', path.read_text())
+        for number, (heading, body) in enumerate(zip(parts[1::2], parts[2::2], strict=True)):
+            blocks = [heading, *re.findall(r'(?s)<div class="para">(.*?)</div>', body)]
+            first, *others = (" ".join(re.sub("<[^>]*>", "", block).split()) for block in blocks)
+            sections[f"http://h.example.org/{path.stem}-{number}"] = re.sub(r"^[\dA-Z.]+\.\s", "", first), others
+    return sections
+
+
+def _headings(translation: str) -> tuple[Pages, Questions]:
+    """Each heading is to find its section, from which it is removed. What was left in English is left out."""
+    english, pages, asked = _sections("en-US"), {}, []
+    for url, (heading, paragraphs) in _sections(translation).items():
+        english_heading, untranslated = english.get(url, ("", []))
+        kept = [each for each in paragraphs if each not in untranslated]
+        if sum(map(len, kept)) >= 150:
+            pages[url] = "".join(f"<p>{each}</p>" for each in kept)
+            if heading != english_heading:
+                asked.append((html.unescape(heading), url))
+    return pages, asked
+
+
+SETS: dict[str, tuple[str, Callable[[], tuple[Pages, Questions]]]] = {
     "questions-en": ("english", lambda: _questions("questions-en")),
     "questions-de": ("german", lambda: _questions("questions-de")),
     "long-pages-de": ("german", lambda: _questions("questions-de", 6)),
     "among-articles": ("english", _among_articles),
     "headlines-en": ("english", _headlines),
+    "headings-it": ("italian", partial(_headings, "it-IT")),
+    "headings-pt": ("portuguese", partial(_headings, "pt-BR")),
+    "headings-nb": ("norwegian", partial(_headings, "nb-NO")),
+    "headings-id": ("indonesian", partial(_headings, "id-ID")),
 }
 
 
 @contextlib.contextmanager
-def repository_of(folder: Path, pages: Pages, weights: Path | None = None) -> Iterator[Project]:
+def repository_of(folder: Path, pages: Pages) -> Iterator[Project]:
     """All these pages in one domain. A folder that has them already is not crawled again."""
     if not (done := folder / "crawled").exists():
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "seeds.txt").write_text("\n".join(pages))
-        (folder / "all.csv").write_text(weights.read_text() if weights else "term,weight\nwicket,1\n")
+        (folder / "all.csv").write_text("term,weight\nwicket,1\n")
         response = load_test_web().response
         with serving(lambda: {url: response(page.encode()) for url, page in pages.items()}) as server:
-            (folder / "ontocrawl.toml").write_text(_SETTINGS.format(proxy=server.proxy, weights="all.csv"))
+            (folder / "ontocrawl.toml").write_text(_SETTINGS.format(proxy=server.proxy))
             Project(folder).crawl()
         done.touch()
     with Project(folder) as project:
@@ -126,11 +159,15 @@ def _by_bm25s(project: Project, queries: Sequence[str], language: str, stop_word
 def compare(folder: Path, name: str) -> None:
     language, load = SETS[name]
     pages, questions = load()
+    if not pages:
+        print(f"{name:14} needs the package debian-handbook")
+        return
     questions = random.Random(0).sample(questions, QUESTIONS)
     queries = [query for query, _ in questions]
+    stop_words = [None] if language == "indonesian" else [language, None]  # bm25s has no such list
     with repository_of(folder / name, pages) as project:
         ours = _ndcg(_by_us(project, queries, 10), questions)
-        theirs = max(_ndcg(_by_bm25s(project, queries, language, each), questions) for each in (language, None))
+        theirs = max(_ndcg(_by_bm25s(project, queries, language, each), questions) for each in stop_words)
     print(f"{name:14} nDCG@10: ours {ours:.3f}, bm25s with or without stop words at best {theirs:.3f}", flush=True)
 
 

@@ -99,19 +99,28 @@ RETURN _search_key(_search_unaccented(replace(_search_phrase(title), '| ', '')),
 -- The least count of each grade.
 CREATE FUNCTION _search_grades() RETURNS integer[] LANGUAGE sql IMMUTABLE RETURN '{1,2,3,4,5,7,10,15,25,50}'::integer[];
 
-CREATE FUNCTION _search_hash(words text) RETURNS integer LANGUAGE sql IMMUTABLE RETURN hashtext(words) & 2147483647;
+-- Words as a signature holds them. Most plurals then equal their singulars, so a phrase has few hashes to test.
+CREATE FUNCTION _search_clipped(words text) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN left(replace(replace(words || ' ', 's ', ' '), 'e ', ' '), -1);
+
+-- Its high half chooses an element of a signature, and its low half three bits of that.
+CREATE FUNCTION _search_hash(words text) RETURNS bigint LANGUAGE sql IMMUTABLE
+RETURN hashtextextended(words, 0) & 9223372036854775807;
+
+CREATE FUNCTION _search_mask(hash bigint) RETURNS bigint LANGUAGE sql IMMUTABLE
+RETURN (1::bigint << (hash & 63)::integer) | (1::bigint << (hash >> 6 & 63)::integer) | (1::bigint << (hash >> 12 & 63)::integer);
 
 CREATE FUNCTION _search_signature_of(folded text) RETURNS bigint[] LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
-    words text[] := string_to_array(btrim(folded), ' ');
-    size integer := least(cardinality(words) / 8 + 1, 900);
+    words text[] := string_to_array(_search_clipped(folded), ' ');
+    size integer := least(cardinality(words) / 5 + 1, 900);
     bits bigint[] := array_fill(0::bigint, ARRAY[size], '{0}');
-    hash integer;
+    hash bigint;
 BEGIN
     FOREACH hash IN ARRAY ARRAY(
         SELECT _search_hash(unnest(words)) UNION SELECT _search_hash(unnest(words) || ' ' || unnest(words[2:] || ''::text))
     ) LOOP
-        bits[hash / 64 % size] := bits[hash / 64 % size] | (1::bigint << hash % 64);
+        bits[(hash >> 32) % size] := bits[(hash >> 32) % size] | _search_mask(hash);
     END LOOP;
     RETURN bits;
 END $$;

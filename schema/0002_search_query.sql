@@ -20,7 +20,8 @@ CREATE TYPE _search_term AS (
     rarity double precision,  -- the inverse document frequency of this form of it
     keys bigint[],
     concepts integer[],  -- that the words from here to last_place name
-    last_place integer
+    last_place integer,
+    is_in_sentence boolean  -- the query is a question or other sentence, and no mere list of words
 );
 
 CREATE FUNCTION _search_parts(query text) RETURNS _search_part[]
@@ -109,7 +110,9 @@ END $$;
 CREATE FUNCTION _search_terms(parts _search_part[]) RETURNS _search_term[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    most_postings constant integer := 150000;  -- the rarest words are looked up until they have this many pages between them
+    -- The rarest words are looked up until they have this many pages between them. A sentence can better spare its common words.
+    most_postings constant integer := 150000;
+    most_in_sentence constant integer := 75000;
     all_pages bigint := (SELECT pages FROM _search_state);
 BEGIN
     RETURN ARRAY(
@@ -138,13 +141,17 @@ BEGIN
             SELECT unit.*, is_stop_word AND NOT bool_and(is_stop_word) OVER () AS is_ignored,
                 coalesce((SELECT pages FROM _search_word known WHERE known.word = unit.word COLLATE "C"), 0) AS pages
             FROM unit
+        ), query AS (
+            SELECT count(*) FILTER (WHERE NOT is_ignored) > CASE WHEN bool_or(is_ignored) THEN 3 ELSE 6 END AS is_sentence
+            FROM counted WHERE NOT (is_either OR is_quoted OR (_search_is_unspaced(word) AND strpos(word, ' ') = 0))
         )
         SELECT (
             place, word, choice, is_either, is_quoted, is_ignored,
-            NOT is_ignored AND (is_either OR sum(pages) FILTER (WHERE NOT is_ignored) OVER rarest <= greatest(most_postings, pages)),
-            _search_rarity(pages, all_pages), CASE WHEN NOT is_ignored THEN _search_word_keys(word) END, concepts, last
+            NOT is_ignored AND (is_either OR sum(pages) FILTER (WHERE NOT is_ignored) OVER rarest
+                <= greatest(CASE WHEN is_sentence THEN most_in_sentence ELSE most_postings END, pages)),
+            _search_rarity(pages, all_pages), CASE WHEN NOT is_ignored THEN _search_word_keys(word) END, concepts, last, is_sentence
         )::_search_term
-        FROM counted
+        FROM counted, query
         WINDOW rarest AS (ORDER BY pages, place, word)
         ORDER BY place, word
     );
@@ -175,8 +182,9 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY EXECUTE 'SELECT id FROM _search_signature WHERE ' || (
         SELECT string_agg('(' || (
-            SELECT string_agg(format('(bits[%s %% cardinality(bits)] >> %s) & 1 = 1', hash / 64, hash % 64), ' OR ')
-            FROM unnest(spellings) word LEFT JOIN unnest(before) earlier ON true, _search_hash(concat_ws(' ', earlier, word)) hash
+            SELECT string_agg(DISTINCT format('bits[%s %% cardinality(bits)] & %2$L = %2$L', hash >> 32, _search_mask(hash)), ' OR ')
+            FROM unnest(spellings) word LEFT JOIN unnest(before) earlier ON true,
+                _search_hash(_search_clipped(concat_ws(' ', earlier, word))) hash
         ) || ')', ' AND ')
         FROM (
             SELECT spellings, lag(spellings) OVER (ORDER BY place) AS before FROM _search_spellings(phrase)

@@ -7,22 +7,27 @@ RETURNS TABLE (id bigint, tier integer, score double precision)
 LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
 #variable_conflict use_column
 DECLARE
-    k1 constant float8 := 1.2;
+    k1 constant float8 := 1.5;
     b constant float8 := 0.75;
     title_weight constant float8 := 0.25;
     concept_weight constant float8 := 0.7;  -- where it stands in for a word
     extra_concept_weight constant float8 := 0.2;  -- where the page has that word too
+    is_sentence boolean := (terms[1]).is_in_sentence;  -- a long page may have all its words by chance, so that earns no tier
     all_pages float8 := (SELECT pages FROM _search_state);
     per_word float8 := k1 * b / (SELECT mean_length FROM _search_state);
 BEGIN
     RETURN QUERY
     WITH term AS MATERIALIZED (
-        SELECT place, keys, 1::bigint << least(dense_rank() OVER (ORDER BY choice, CASE WHEN NOT is_either THEN keys END) - 1, 29)::integer AS bit
-        FROM (SELECT DISTINCT ON (keys, CASE WHEN is_either THEN choice END) * FROM unnest(terms) WHERE is_sought) sought
+        SELECT place, keys, repeats, 1::bigint << least(dense_rank() OVER (ORDER BY choice, CASE WHEN NOT is_either THEN keys END) - 1, 29)::integer AS bit
+        FROM (
+            SELECT DISTINCT ON (keys, either) *, count(*) OVER (PARTITION BY keys, either) AS repeats
+            FROM (SELECT *, CASE WHEN is_either THEN choice END AS either FROM unnest(terms) WHERE is_sought) typed
+            ORDER BY keys, either, place
+        ) sought
     ), word_list AS (
         SELECT bit, grade, ids, lengths,
             (grades[grade] + coalesce(grades[grade + 1] - 1, 100)) / 2::float8 AS times,
-            _search_rarity(sum(cardinality(ids) * least(grade, 1)) OVER (PARTITION BY bit, term.keys), all_pages) AS rarity
+            least(repeats, 3) * _search_rarity(sum(cardinality(ids) * least(grade, 1)) OVER (PARTITION BY bit, term.keys), all_pages) AS rarity
         FROM term, _search_grades() grades, generate_series(0, cardinality(grades)) grade, LATERAL (
             SELECT array_agg(t.id) AS ids, array_agg(t.length) AS lengths
             FROM _search_text t WHERE t.keys && ARRAY(SELECT unnest(term.keys) + grade)
@@ -56,6 +61,7 @@ BEGIN
     SELECT id, CASE
         WHEN bits >= 1::bigint << 61 THEN 4
         WHEN bits >= 1::bigint << 60 THEN 3
+        WHEN is_sentence THEN 0
         WHEN bits & every = every THEN 2
         WHEN (bits | (bits >> 30)) & every = every THEN 1
         ELSE 0
@@ -134,8 +140,8 @@ BEGIN
         SELECT page.url COLLATE "default", page.title, _search_snippet(hit.id, $3, $4), hit.domain, page.rel_val,
             round((tier + score / (score + 5)) * 1e6) / 1e6
         FROM (
-            SELECT id, domain, tier, CASE WHEN $1 = '{}' OR place > $2 THEN score ELSE (1 + 0.2 * standing) * (
-                SELECT score + 0.1 * as_typed + 0.2 * adjacent + 0.5 * near FROM _search_closeness(id, $1)
+            SELECT id, domain, tier, CASE WHEN $1 = '{}' OR place > $2 THEN score ELSE (1 + 0.1 * standing) * (
+                SELECT score + 0.05 * as_typed + 0.1 * (adjacent + near) FROM _search_closeness(id, $1)
             ) END AS score
             FROM (SELECT *, row_number() OVER () AS place FROM (%s) match) match, LATERAL (
                 SELECT domain, standing FROM _search_member m WHERE m.id = match.id AND %s ORDER BY standing DESC, domain COLLATE "C" LIMIT 1

@@ -47,7 +47,8 @@ DECLARE
 BEGIN
     SELECT _main_text(c.text, c.boilerplate) AS text, p.title, t.folded || '' AS folded, t.stemmer INTO page
     FROM _content c JOIN _page p USING (id) JOIN _search_text t USING (id) WHERE id = page_id;
-    SELECT array_agg(spelt), array_agg(least(number, cardinality(phrases) + 1)) INTO sought, numbers
+    -- Names only break ties. Else a word that names a concept would count twice, and outweigh a rarer one.
+    SELECT array_agg(spelt), array_agg(CASE WHEN number > cardinality(phrases) THEN 1000 ELSE number END) INTO sought, numbers
     FROM _search_as_in_page(page.folded, page.stemmer, phrases || names, names <> '{}');
 
     SELECT number - 1 INTO best

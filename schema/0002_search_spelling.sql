@@ -50,6 +50,7 @@ CREATE FUNCTION _search_spelling(query text) RETURNS text
 LANGUAGE plpgsql STABLE SET jit = off SET max_parallel_workers_per_gather = 0 SET client_min_messages = error AS $$
 DECLARE
     terms _search_term[] := _search_terms(_search_parts(query));
+    common float8 := (SELECT _search_rarity(500, pages) FROM _search_state);  -- such a word is slow to look up, and surely there
     corrected text := query;
     typed text;
 BEGIN
@@ -57,7 +58,7 @@ BEGIN
         SELECT word FROM unnest(terms) t
         WHERE is_sought AND length(word) BETWEEN 3 AND 30 AND word !~ '[0-9A-Z]' AND NOT _search_is_unspaced(word)
             AND NOT EXISTS (SELECT FROM unnest(terms) name WHERE t.place BETWEEN name.place AND name.last_place)
-            AND NOT _search_has_page(_search_graded(keys))
+            AND (rarity < common OR _search_has_page(_search_graded(keys))) IS FALSE
         ORDER BY place LIMIT 3
     LOOP
         corrected := regexp_replace(

@@ -47,6 +47,9 @@ TEXTS = {
     "okapis": "wicket wicket Okapi okapi okapi okapi okapi.",
     "okapi-zebu-far": "A zebu stood. " + "Rain fell. " * 40 + "An okapi ran.",
     "okapi-zebu-close": "A zebu stood. An okapi ran. " + "Rain fell. " * 41,
+    "almanac": "Stags in spring. " + "Rain fell. " * 900 + "Sheds, " + "Fog came. " * 900 + "Antlers, velvet.",
+    "antlers": "A stag sheds its antlers, and new antlers follow when the stag has shed them.",
+    "rare-and-named": "The wicket is dry. " * 20 + "</p><p>A quokka came.",
     "once": "A lark sang here today.",
     "often": "A lark lark lark lark.",
     "weak": "A heron flew.",
@@ -142,10 +145,16 @@ def ask(session, query, limit=None, offset=0, **options):
         ("owl", "owl owl-site barn-owl"),
         ("Barn owl", "barn-owl owl-site owl"),
         ("okapi zebu", "okapi-zebu-close okapi-zebu-far okapis"),
+        ("stag sheds velvet antlers", "almanac antlers"),
+        ("When does a stag shed the velvet of its antlers?", "antlers almanac"),  # the long page has every word
+        ("yorker yorker yorker terns", "yorker migration"),
+        ("yorker terns terns terns", "migration yorker"),
+        ('"stags shed its antler"', "antlers"),
         ("🏏", "accent"),
         ("板球", "chinese"),
         ("谁是板球运动员？", "chinese shuffled"),
         ('"the last word"', "long"),
+        ('"the batsman"', "keeper"),
         ("x" * 300, ""),
         ("lark", "titled often once"),
         ("heron", "strong both weak"),  # 300 against a limit of 100 stands below 3 against 0.5
@@ -194,6 +203,7 @@ def test_snippets(session):
 
     assert snippet('"wicket keeper" batsman') == "The «wicket-keeper's» gloves and the «batsmen»."
     assert snippet("spin") == "wicket wicket A «googly», then another «googly»."
+    assert snippet("wicket quokka") == "A «quokka» came."
     assert snippet("板球") == "他是«板球»运动员。"
     assert snippet("c# .net") == "Scoring in «C#» on «.NET» is new."
     assert snippet("zebra").split()[:3] == ['"forged"', "<b>", "«zebra»"]
