@@ -60,7 +60,10 @@ BEGIN
     IF octet_length(word) = length(word) THEN
         RETURN word;
     END IF;
-    word := translate(regexp_replace(normalize(word, NFD), '[\u0300-\u036f]', '', 'g'), 'øłđðħı', 'olddhi');
+    word := translate(regexp_replace(normalize(word, NFD), '[\u0300-\u036f\u0653-\u0655]', '', 'g'), 'øłđðħı', 'olddhi');
+    IF word ~ '[\u0600-\u096f]' THEN  -- keyboards differ in the yeh and kaf of Arabic and Persian, and in digits
+        word := translate(translate(word, 'یىک', 'ييك'), '٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹०१२३४५६७८९', repeat('0123456789', 3));
+    END IF;
     RETURN replace(replace(word, 'æ', 'ae'), 'œ', 'oe');
 END $$;
 
@@ -95,13 +98,17 @@ RETURN CASE WHEN stemmer NOT IN ('none', 'prefix') THEN (ts_lexize(('pg_catalog.
 -- What the forms of a folded word share. It has no accents, but for Vietnamese, where they tell most words apart.
 CREATE FUNCTION _search_stem(word text, stemmer text) RETURNS text LANGUAGE plpgsql STABLE AS $$
 BEGIN
+    IF stemmer = 'english' AND ascii(word) > 879 THEN  -- as in a page too short to tell its language
+        stemmer := CASE ascii(word) >> 8 WHEN 3 THEN 'greek' WHEN 4 THEN 'russian' WHEN 6 THEN 'arabic' ELSE stemmer END;
+    END IF;
     IF stemmer = 'none' OR _search_is_unspaced(word) THEN
         RETURN word;
     ELSIF stemmer = 'english' THEN
         word := coalesce((ts_lexize('pg_catalog.english_stem', _search_english_singular(word)))[1], word);
     ELSIF stemmer = 'prefix' THEN  -- five letters, less a vowel at the end, or Hebrew's "and", "the", "in" and "to" at the start
+        word := _search_unaccented(word);
         RETURN CASE WHEN word ~ '[0-9]' THEN word ELSE left(regexp_replace(
-            _search_unaccented(word), '^\u05d5?[\u05d1\u05d4\u05dc]?(?=...)|(?<=...)[aeiouy\u0430\u0435\u0438\u043e\u0443\u044b-\u044f\u0456]+$', '', 'g'
+            word, '^\u05d5?[\u05d1\u05d4\u05dc]?(?=...)|(?<=...)[aeiouy\u0430\u0435\u0438\u043e\u0443\u044b-\u044f\u0456]+$', '', 'g'
         ), 5) END;
     ELSIF stemmer <> 'german' OR word NOT LIKE '___s' THEN  -- Snowball would file Kurs under Kur, and apart from Kurse
         word := coalesce(_search_snowball(word, stemmer), word);

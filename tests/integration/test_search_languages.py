@@ -16,6 +16,8 @@ TEXTS = {
     "en/cold": "It is cold in the hills, and the people stay at home with the fire.",
     "en/pele": "The people in the town say that Pelé was the best of them all.",
     "en-GB/mess": "The room was in a mess when the people came back from the town.",
+    "en/chess": "The people in the town call the game «шахматами», and they play it with the children.",
+    "fa/books": "او در سال ۱۳۵۷ یک کتاب برای ما نوشت",
     "de/course": "Der Kurs für die Kinder war voll, und die Häuser in der Stadt sind alt.",
     "de/cure": "Nach der Kur war er wieder gesund und ging mit dem Messer in den Wald.",
     "es/data": "Las informaciones de la ciudad no son para los niños, pero la información sí.",
@@ -64,6 +66,9 @@ def found(project, query="", **options):
         ("informacion", "es/data", "«información»"),
         ("eleve cheval", "fr/pupils", "«élèves» de l'école sont dans la cour avec leurs «chevaux»"),
         ("книга", "ru/books", "«книгах»"),
+        ("шахматы", "en/chess", "«шахматами»"),
+        ("كتاب", "fa/books", "«کتاب»"),  # with the Arabic kaf
+        ("1357", "fa/books", "«۱۳۵۷»"),
         ("Warszawa", "pl/cities", "«Warszawie»"),
         ("בית", "he/house", "«הבית»"),
         ("猫はどこの大学で勉強していますか", "ja/cat", "«勉強しています»"),
@@ -85,7 +90,7 @@ def test_a_page_is_found_by_the_stems_of_its_language(library, query, expected, 
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ({"language": "EN"}, "en/war en/cold en/pele en-GB/mess"),
+        ({"language": "EN"}, "en/war en/cold en/pele en/chess en-GB/mess"),
         ({"language": ["en_gb", "ru"]}, "en-GB/mess ru/books"),
         ({"tag": "health"}, "en/cold de/cure"),
         ({"tag": "health", "query": "cold"}, "en/cold"),
