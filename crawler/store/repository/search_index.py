@@ -97,9 +97,9 @@ def _names(given: str | Sequence[str] | None) -> list[str]:
 
 
 def _ask(connection: Connection, name: str, question: Question, counts: Sequence[int | None]) -> Rows:
-    query, domain, meta_domain, concept, min_score, expand, tag, language, *dates = question
-    wanted = [_names(domain), _names(meta_domain), concept and _storable(concept), min_score]
-    wanted += [_names(tag), _names(language), *dates]
+    query, domain, meta_domain, concept, min_score, expand, tag, language, first_day, last_day = question
+    wanted: list[object] = [_names(domain), _names(meta_domain), concept and _storable(concept), min_score]
+    wanted += [_names(tag), _names(language), first_day, last_day]
     return _run(connection, name, [_storable(query), *wanted, expand, *counts], concept or "")
 
 
