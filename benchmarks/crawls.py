@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urljoin
 
 import psutil
 import tomlkit
@@ -34,11 +35,11 @@ class Crawled(NamedTuple):
 
 
 class Laboratory:
-    """The test web, and a project that crawls it."""
+    """A web of labelled pages, by default the test web, and a project that crawls it."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, pages: Sequence[dict[str, Any]] = ()) -> None:
         testweb = load_test_web()
-        self.project, self.pages = project, list(testweb.schools())
+        self.project, self.pages = project, list(pages or testweb.schools())
         self._web = testweb.Web({page["url"]: testweb.response(page["html"].encode()) for page in self.pages})
         self._proxy = self._web.start()
 
@@ -80,17 +81,17 @@ class Laboratory:
 
 def _best_known(pages: list[dict[str, Any]]) -> list[str]:
     """Seeds for a topic that comes with none: its three pages that its other pages link to most."""
-    links = Counter(url for page in pages for url in set(_HREF.findall(page["html"])))
+    links = Counter(urljoin(page["url"], href) for page in pages for href in set(_HREF.findall(page["html"])))
     return sorted((page["url"] for page in pages), key=lambda url: (-links[url], url))[:3]
 
 
 @contextlib.contextmanager
-def laboratory() -> Iterator[Laboratory]:
+def laboratory(pages: Sequence[dict[str, Any]] = ()) -> Iterator[Laboratory]:
     with tempfile.TemporaryDirectory() as folder:
         server = EmbeddedServer(Path(folder))
         try:
             with server.in_use():
-                yield Laboratory(Project(folder))
+                yield Laboratory(Project(folder), pages)
         finally:
             server.destroy()
 

@@ -54,13 +54,11 @@ def four_topics() -> Topics:
 
 def more_topics() -> Topics:
     topics = tomllib.loads(Path(__file__).with_name("more_topics.toml").read_text())
-    return {
-        name: (
-            topic["subjects"],
-            Tables(tuple(Term(term, weight) for grade, weight in GRADES.items() for term in topic[grade].split(", "))),
-        )
-        for name, topic in topics.items()
-    }
+    return {name: (topic["subjects"], graded_table(topic)) for name, topic in topics.items()}
+
+
+def graded_table(topic: dict[str, str]) -> Tables:
+    return Tables(tuple(Term(term, weight) for grade, weight in GRADES.items() for term in topic[grade].split(", ")))
 
 
 def measure(topics: Topics, scorings: Sequence[Scoring] = ("balanced",)) -> list[Result]:
