@@ -4,32 +4,41 @@ A text's likeness to the topic is Σ weight × frequency × similarity over all 
 Σ weight × frequency. Similarity is 1 for the term and its synonyms, and 0.5 for its hypernyms and hyponyms. A link has
 the mean of its page's and its anchor's likeness.
 
-Relatives come from the ontology as well as from WordNet, where that is installed. Of a term's senses in WordNet, only
-the one whose definition uses most of the domain's other terms counts.
+Departures: relatives come from the ontology, and the cosine of word vectors stands in for the paper's WordNet, which
+takes seconds to load. The option `wordnet` uses that instead, where it is installed. Of a term's senses in WordNet,
+only the one whose definition uses most of the domain's other terms counts.
 """
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
+import numpy as np
+
 from crawler.core.errors import InputError
-from crawler.core.records import Tables, Term
+from crawler.core.records import Domain, Tables, Term
 from crawler.inputs.tables import term_key
+from crawler.scoring import balanced, meaning
 from crawler.scoring.matcher import Matcher
 from crawler.scoring.scorer import Scorer
 from crawler.strategies.best_first import BestFirst
-from crawler.strategies.parts.link_relevance import LinkScorer
+from crawler.strategies.parts.link_relevance import Evidence, LinkScorer, blend
 from crawler.strategies.parts.similarity import Cosine
+from crawler.text.languages import VECTOR_LANGUAGES
+from crawler.text.vectors import Floats, tokens_of, vectors_for
 
 _SAME, _RELATED = 1.0, 0.5
+_ALIKE = 5e-5  # a rare word's vector is about 400 long, so its cosine counts about as much as one term of 50
 _MAX_LOOKUPS = 2_000  # the heaviest terms of a domain
 
 _Relative = tuple[int, str, float]  # the place of a term, a relative's name, and their similarity
+_Topic = tuple[int, str, Floats]  # the place of a domain, its language, and the vector of its terms
 
 
 class Semantic(BestFirst):
-    defaults: ClassVar = {"wordnet": True}
+    defaults: ClassVar = {"wordnet": False}
 
     def set_up(self) -> None:
         domains = self.scorer.domains
@@ -41,17 +50,36 @@ class Semantic(BestFirst):
                 for domain, found in enumerate(relatives):
                     found += _in_wordnet(wordnet, self.scorer, domain)
         expanded = [_expanded(domain.tables, found) for domain, found in zip(domains, relatives, strict=True)]
-        self.similarity = _SemanticSimilarity(self.scorer, self.link_scorer, expanded)
+        topics = [] if self.options["wordnet"] else list(_topics(domains))
+        self.similarity = _SemanticSimilarity(self.scorer, self.link_scorer, expanded, topics)
+
+
+def _topics(domains: Sequence[Domain]) -> Iterator[_Topic]:
+    """Of the domains whose language has vectors, however they are scored."""
+    for place, domain in enumerate(domains):
+        languages = [domain.meaning.language] if domain.meaning else balanced.profile_of(domain.tables).languages
+        if len(languages) == 1 and languages[0] in VECTOR_LANGUAGES:
+            yield place, languages[0], meaning.vector_of(domain.tables.terms, languages[0])
 
 
 class _SemanticSimilarity(Cosine):
-    def __init__(self, scorer: Scorer, link_scorer: LinkScorer, expanded: list[Tables]) -> None:
+    def __init__(self, scorer: Scorer, link_scorer: LinkScorer, expanded: list[Tables], topics: list[_Topic]) -> None:
         super().__init__(scorer, link_scorer)
+        self._topics = topics
         self._matcher = Matcher(expanded)
         self._values = [[term.weight for term in tables.terms] for tables in expanded]
 
     def _length(self, vector: Iterable[float]) -> float:
         return sum(map(abs, vector))
+
+    def _of_text(self, text: str, language: str | None) -> Evidence:
+        counts = Counter(filter(str.isalpha, tokens_of(text)[: meaning.MOST_TOKENS]))
+        shares = np.array(list(counts.values())) / max(counts.total(), 1)
+        means = {
+            each: shares @ vectors_for(each).of_tokens(list(counts)) for each in {each for _, each, _ in self._topics}
+        }
+        alike = {domain: cosine for domain, each, vector in self._topics if (cosine := float(means[each] @ vector)) > 0}
+        return blend((1.0, super()._of_text(text, language)), (_ALIKE, alike))
 
 
 def _expanded(tables: Tables, relatives: Iterable[_Relative]) -> Tables:

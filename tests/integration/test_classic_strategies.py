@@ -191,7 +191,16 @@ def test_semantic_adds_half_the_weight_of_broader_and_narrower_terms(monkeypatch
     assert order("best-first", web, scorer=scorer) == "c a b"
     anchors = [0.4, 0.2 + 0.5, 1 + 0.1]
     expected = [(anchor + sum(anchors) / 3) / 1.6 / 2 for anchor in anchors]
-    assert priorities(new_strategy("semantic", scorer, {}), page_of("s", web["s"], scorer)) == pytest.approx(expected)
+    no_vectors = new_strategy("semantic", scorer, {"wordnet": True})
+    assert priorities(no_vectors, page_of("s", web["s"], scorer)) == pytest.approx(expected)
+
+
+def test_semantic_finds_words_of_like_meaning_without_opening_wordnet(monkeypatch):
+    monkeypatch.delattr(wordnet, "open_wordnet")
+    terms = tuple(Term(term, 1) for term in ("disease", "doctor", "hospital"))
+    web = {"s": "| a=furniture b=physician c=doctor"}
+    assert order("semantic", web, scorer=scorer_of(Tables(terms))) == "c b a"
+    assert order("semantic", web, scorer=scorer_of(Tables(terms, languages=("fi",)))) == "c a b"
 
 
 def test_semantic_takes_relatives_from_the_fitting_sense_in_wordnet():
@@ -199,8 +208,8 @@ def test_semantic_takes_relatives_from_the_fitting_sense_in_wordnet():
         pytest.skip("WordNet is not installed")
     scorer = scorer_of(Tables((Term("bat", 1), Term("club", 0.1), Term("umpire", 1))))
     web = {"s": "| mammal=chiropteran broader=official synonym=ump"}
-    assert order("semantic", web, scorer=scorer) == "synonym broader mammal"
-    assert order("semantic", web, scorer=scorer, wordnet=False) == "mammal broader synonym"
+    assert order("semantic", web, scorer=scorer, wordnet=True) == "synonym broader mammal"
+    assert order("best-first", web, scorer=scorer) == "mammal broader synonym"
 
 
 def hub_web(host):

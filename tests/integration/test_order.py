@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from tests.support.passages import OTHER_WORDS, weights_csv
 from tests.support.servers import html, page, reply
 
 ONE_AT_A_TIME = {"concurrency": 1}
@@ -45,6 +46,17 @@ def test_adaptive_learns_which_words_lead_to_relevant_pages_and_resumes_with_tha
     web.pages[f"{SITE}/"] = page(f"wicket {links('zorblax', 'quixlot')}")
     project.crawl(f"{SITE}/", fetch=ONE_AT_A_TIME)
     assert web.requested()[7] == f"{SITE}/{good}"
+
+
+def test_adaptive_ranks_by_meaning_and_resumes_with_what_stored_titles_mean(project, web):
+    (project.path / "medicine.csv").write_text(weights_csv("medicine"))
+    project.settings["domains"] = {"medicine": {"weights": "medicine.csv"}}
+    web.fallback = lambda request: page("dull")
+    web.pages[f"{SITE}/first"] = reply(f"<title>Psychiatry</title>{OTHER_WORDS}")
+    project.crawl(f"{SITE}/first")
+    web.pages[f"{SITE}/"] = page(f"doctor {links('saxophone', 'pneumonia', 'schizophrenia')}")
+    project.crawl(f"{SITE}/", fetch=ONE_AT_A_TIME)
+    assert web.requested()[2:] == [f"{SITE}/{name}" for name in ("schizophrenia", "pneumonia", "saxophone")]
 
 
 def two_subjects(web):

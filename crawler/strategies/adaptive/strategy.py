@@ -12,21 +12,24 @@ from collections.abc import Mapping
 
 from crawler.strategies.adaptive import link_scores
 from crawler.strategies.adaptive.apprentice import Apprentice
+from crawler.strategies.adaptive.link_meanings import LinkMeanings
 from crawler.strategies.adaptive.link_scores import LinkScore, RecentLinkScores
 from crawler.strategies.base import Page, Rank, Strategy
 from crawler.strategies.parts import link_features
 from crawler.strategies.parts.link_relevance import Evidence, blend
 
-_NAME_HAS_TERM, _NAME_TERMS = 0.8, 2.8
-_NEARBY_TERMS = 2.0
-_PAGE_RELEVANCE = 1.6
-_SHARES_TITLE = 1.0
-_LINK_COUNT, _TEXT_LENGTH = 0.3, -0.35
+_NAME_TERMS, _NEARBY_TERMS = 6.0, 2.0
+_PAGE_RELEVANCE = 0.8
+_SHARES_TITLE = 0.8
+_LINK_COUNT, _TEXT_LENGTH = -0.2, -0.15
+_STEP = 2.0
+_SHORT_MENU = 8  # the links of a longer menu share what one of this length would get
+_MENU_AGAIN = -2.0  # a menu repeats on every page of a site, and would otherwise pool the most
 
-_BOILERPLATE = -2.0  # a menu repeats on every page of a site, and would otherwise pool the most
 _REPEATS, _USUAL_REPEATS = -4.0, 10  # past this, a page is probably part of a calendar or another trap
 _LOWEST_SCORE = -40.0
 _MOST_ANCHORS = 3  # of one page for one URL; an index can have thousands
+_CONTEXT = 60  # characters on either side of an anchor, within its block
 _MAX_REMEMBERED = 100_000
 _SCORES_CHECKED_A_PAGE = 2_000  # what correcting may cost
 
@@ -37,7 +40,9 @@ class Adaptive(Strategy):
 
     def set_up(self) -> None:
         self._apprentice = Apprentice(len(self.scorer.domains))
-        self._recent = RecentLinkScores(self._apprentice)
+        self._meanings = LinkMeanings(self.scorer)
+        self._recent = RecentLinkScores(self._apprentice, self._meanings)
+        self._times_in_menus: dict[int, int] = {}  # by the hash of the URL
         self._relevant_to: dict[int, int] = {}  # by the hash of the URL, a bit for each domain that it is relevant to
         self._changes: dict[str, float] = {}  # to the sums, not yet handed over
         self._pages_learnt = 0  # since the last corrections
@@ -54,7 +59,9 @@ class Adaptive(Strategy):
         if page.repeats <= _USUAL_REPEATS:  # a trap on topic would teach only itself
             title = link_features.name_in_title(page.document.title, page.document.language)
             features = self._recent.features_of(page.url) or link_features.feature_row(page.url, title)
-            self._apprentice.learn(list({*features, *title.words}), self._degrees(page))
+            degrees = self._degrees(page)
+            self._apprentice.learn(list({*features, *title.words}), degrees)
+            self._meanings.learn(page, degrees)
 
     def _degrees(self, page: Page) -> dict[int, float]:
         """A page near a limit counts about half on either side of it."""
@@ -67,12 +74,12 @@ class Adaptive(Strategy):
 
     def rank(self, page: Page) -> dict[str, Rank]:
         doubt, scored = int(not any(page.scores.relevant)), self._score_links(page)
-        if any(name for *_, name in scored):
+        if any(link.name for link in scored):
             if not self._recent.has_room_for(len(scored)):
                 self._add(self._recent.weigh_fresh())
-                self._recent = RecentLinkScores(self._apprentice)
+                self._recent = RecentLinkScores(self._apprentice, self._meanings)
             self._recent.add(scored[: link_scores.CAPACITY], self._relevant_to, doubt)
-        return {url: Rank(domain, math.exp(score), doubt) for url, domain, score, _ in scored}
+        return {url: Rank(domain, math.exp(score), doubt) for url, domain, score, _, _, _ in scored}
 
     def rerank(self) -> Mapping[str, float]:
         self._add(self._recent.weigh_fresh())
@@ -97,36 +104,57 @@ class Adaptive(Strategy):
         surroundings: dict[int, Evidence] = {}
         best: dict[str, LinkScore] = {}
         times_read: dict[str, int] = {}
-        for url, start, end in document.links:
+        lines = [bisect.bisect(line_ends, start) if end else -1 for _, start, end in document.links]
+        in_menus = self._score_menus(
+            {link.url for link, line in zip(document.links, lines, strict=True) if line in boilerplate}
+        )
+        for (url, start, end), line in zip(document.links, lines, strict=True):
             times_read[url] = times = times_read.get(url, 0) + 1
             if times > _MOST_ANCHORS:
                 continue
             if hash(url) in relevant_to:
-                best[url], times_read[url] = (url, own_domain, _LOWEST_SCORE, None), _MOST_ANCHORS
+                best[url], times_read[url] = LinkScore(url, own_domain, _LOWEST_SCORE), _MOST_ANCHORS
                 continue
-            line = bisect.bisect(line_ends, start) if end else -1
             if line not in surroundings and (hits := page.scores.hits_by_line.get(line)):
                 surroundings[line] = blend((1.0, of_page), (_NEARBY_TERMS, link_scorer.of_hits(hits, half_at=2.0)))
             anchor = text[start : min(end, start + link_features.MAX_LENGTH)]
+            is_step = link_features.is_step(anchor)
+            anchor = "" if is_step else anchor
             name = link_features.name_of(anchor, language) or link_features.name_in_url(url, language)
             evidence = surroundings.get(line, of_page)
             in_anchor, in_url = link_scorer.of_text(anchor), link_scorer.of_url(url)
             if in_anchor or in_url:
                 terms = {each: max(in_anchor.get(each, 0.0), in_url.get(each, 0.0)) for each in in_anchor | in_url}
-                evidence = blend((1.0, evidence), (_NAME_TERMS, terms), (_NAME_HAS_TERM, dict.fromkeys(terms, 1.0)))
+                evidence = blend((1.0, evidence), (_NAME_TERMS, terms))
             domain, score = link_scorer.best(evidence, url)
-            score += prior + name.specificity + _BOILERPLATE * (line in boilerplate)
+            score += prior + name.score + (_STEP if is_step else in_menus[url] if line in boilerplate else 0.0)
             if not title.isdisjoint(name.words):
                 score += _SHARES_TITLE * len(title.intersection(name.words)) / len(name.words)
-            if times == 1 or score > best[url][2]:
-                best[url] = (url, domain, max(score, _LOWEST_SCORE), name)
+            if times == 1 or score > best[url].score:
+                context = _beside(text, start, end) if end and line not in boilerplate else ""
+                best[url] = LinkScore(url, domain, max(score, _LOWEST_SCORE), name, anchor, context)
         return list(best.values())
+
+    def _score_menus(self, urls: set[str]) -> dict[str, float]:
+        """What it adds to a link's score to be in one of this page's menus."""
+        if len(self._times_in_menus) >= _MAX_REMEMBERED:
+            self._times_in_menus.clear()
+        scores, for_all = {}, -math.log(max(1.0, len(urls) / _SHORT_MENU))
+        for url in urls:
+            self._times_in_menus[hash(url)] = times = self._times_in_menus.get(hash(url), 0) + 1
+            scores[url] = for_all + _MENU_AGAIN * math.log(times)
+        return scores
+
+
+def _beside(text: str, start: int, end: int) -> str:
+    before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
+    return before.rpartition("\n")[2] + " " + after.partition("\n")[0]
 
 
 def _prior(page: Page) -> float:
     """What holds for all of a page's links."""
     return (
-        _LINK_COUNT * math.log(min(max(len(page.document.links), 10), 300))
+        _LINK_COUNT * math.log(min(max(len(page.document.links), 10), 300) / 10)
         + _TEXT_LENGTH * math.log(max(len(page.document.text), 2_000) / 2_000)
         + _REPEATS * math.log(max(1.0, page.repeats / _USUAL_REPEATS))
     )

@@ -14,20 +14,32 @@ from crawler.text.frequencies import everyday_words
 MAX_LENGTH = 200
 SHAPES, MOST_WORDS = 4, 11
 
-_RAREST_WORD, _COMMONEST_WORD, _MORE_WORDS = -0.7, -0.16, 0.75  # "Europe" is linked from every subject
+_RAREST_WORD, _COMMONEST_WORD, _MORE_WORDS = -0.85, -0.05, 0.7  # "Europe" is linked from every subject
 _DATE_OR_NUMBER = -0.35
+_NAMES_LIST = 3.0  # such a page is seldom relevant itself, but it names many others
 _RAREST = 3e-7  # the frequency of a word that the lists lack
 _ENDING_LETTERS = 4  # "-urus" tells of dinosaurs that no table lists
 _TOKEN = re.compile(r"\w+")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _NUMBER = re.compile(r"\b\d")
+# In English, German, French, Spanish and Portuguese.
+_LIST = re.compile(
+    r"\b(list[aes]?|[ií]nd(ex|ice)|contents|glossary|category|timeline|overview"
+    r"|inhalt(sverzeichnis)?|übersicht|kategorie|sommaire|catégorie|categor[ií]a|sumário)\b",
+    re.IGNORECASE,
+)
+_STEP = re.compile(
+    r"\W*(next|prev(ious)?|up|weiter|zurück|nächste|vorherige|suivante?|précédente?|siguiente|anterior|próxim[ao])"
+    r"( (page|seite|página))?\W*",
+    re.IGNORECASE,
+)
 _SITE_NAME = re.compile(r" [-|–—·:]+ .*")
 
 
 class Name(NamedTuple):
     words: tuple[int, ...]
     shapes: tuple[int, ...]  # such as "two rare words with capitals", which is how a person's name looks
-    specificity: float
+    score: float  # whatever the domain
 
 
 def feature(text: str) -> int:
@@ -58,7 +70,14 @@ def name_of(text: str, language: str | None) -> Name | None:
     is_number = count <= 3 and _NUMBER.search(text) is not None
     specificity = _RAREST_WORD * rarest + _COMMONEST_WORD * commonest + _MORE_WORDS * math.log(count)
     shapes = _shapes(count, int(rarest), rarest > 3.5, commonest > 4.7, capitals, is_number)
-    return Name(words_in(text), shapes, specificity + _DATE_OR_NUMBER * is_number)
+    return Name(
+        words_in(text), shapes, specificity + _DATE_OR_NUMBER * is_number + _NAMES_LIST * bool(_LIST.search(text))
+    )
+
+
+def is_step(anchor: str) -> bool:
+    """It says "Next" or the like: its target is of a piece with its parent, and has no name here."""
+    return _STEP.fullmatch(anchor) is not None
 
 
 @functools.cache
@@ -76,8 +95,12 @@ def name_in_url(url: str, language: str | None) -> Name:
     return name_of(path_words(url), language) or _NO_NAME
 
 
+def without_site_name(title: str) -> str:
+    return _SITE_NAME.sub("", title[:MAX_LENGTH])
+
+
 def name_in_title(title: str, language: str | None) -> Name:
-    return name_of(_SITE_NAME.sub("", title[:MAX_LENGTH]), language) or _NO_NAME
+    return name_of(without_site_name(title), language) or _NO_NAME
 
 
 def feature_row(url: str, name: Name) -> tuple[int, ...]:
