@@ -18,7 +18,7 @@ from crawler.scoring.balanced import Constants
 from crawler.scoring.scorer import Layout, Scorer
 from crawler.text.vectors import unit
 
-START = Constants(0.7, 0.15, 2, 0.15, 0.35, 1.5, 2.4, 0.8, 0.3, 0.4, 0.4)
+START = Constants(0.7, 0.15, 2, 0.15, 0.35, 1.5, 2.4, 0.8, 0.3, 1.0, 1.5, 0.4)
 MODES = {"full": 1.0, "no subject": 0.3, "no meaning": 0.3}
 # The further topics have the most domains, and no other corpus has as many narrow ones.
 WEIGHTS = dict.fromkeys(labelled.CORPORA, 1.0) | {"more-topics": 3.0, "ontologies": 1.5, "sports": 1.5}
@@ -35,15 +35,16 @@ class Evidence:
     tokens: Any
     trust: Any
     fits: dict[str, Any]  # by mode
+    breadths: dict[str, float]
 
     def over_limit(self, by: Constants, mode: str) -> Any:
         limit = self.profile.default_limit(by, has_meaning=mode != "no meaning")
         negative = self.negative * balanced.NEGATIVE_FACTOR
         if mode == "no meaning":
             return (self.positive + negative) / limit
-        fit, exponent = self.fits[mode], self.profile.exponent(by)
+        fit, exponent, breadth = self.fits[mode], self.profile.exponent(by), self.breadths[mode]
         terms = self.positive * balanced.factor(fit, self.trust, by) + negative
-        return terms / limit + balanced.meaning_strength(fit, self.trust, self.tokens, exponent, by)
+        return terms / limit + balanced.meaning_strength(fit, self.trust, self.tokens, exponent, breadth, by)
 
     def f1(self, by: Constants, mode: str, *, smooth: bool = False) -> float:
         ratios = self.over_limit(by, mode)
@@ -53,7 +54,7 @@ class Evidence:
     def without_hopeless_pages(self) -> "Evidence":
         kept = self.labels | np.any([self.over_limit(START, mode) > 0.3 for mode in MODES], axis=0)
         columns = (each[kept] for each in (self.labels, self.positive, self.negative, self.tokens, self.trust))
-        return Evidence(self.profile, *columns, {mode: fits[kept] for mode, fits in self.fits.items()})
+        return Evidence(self.profile, *columns, {mode: fits[kept] for mode, fits in self.fits.items()}, self.breadths)
 
 
 @functools.cache
@@ -75,9 +76,10 @@ def gather() -> dict[tuple[str, str, str], Evidence]:
             likeness = unit(others) @ subject.vector
             alone = meaning.Subject(domain.tables.terms, subject.meaning, others[likeness <= 0.85 * likeness.max()])
             fits = {"full": subject.fits(summaries), "no subject": alone.fits(summaries)}
+            breadths = {"full": subject.breadth, "no subject": alone.breadth}
             columns = *sums[place], summaries["tokens"], summaries["trust"] / 255
             found[source, corpus, domain.name] = Evidence(
-                balanced.profile_of(domain.tables), np.array(labels), *columns, fits
+                balanced.profile_of(domain.tables), np.array(labels), *columns, fits, breadths
             )
     return found
 
@@ -101,7 +103,8 @@ def _fitted(left_out: str | None) -> Constants:
             for mode, weight in MODES.items()
         )
 
-    steps = minimize(loss, np.zeros(len(START)), method="L-BFGS-B", options={"maxiter": 30, "eps": 1e-4}).x
+    bounds, options = [(-3, 3)] * len(START), {"maxiter": 30, "eps": 1e-4}  # a line search can overshoot far
+    steps = minimize(loss, np.zeros(len(START)), method="L-BFGS-B", bounds=bounds, options=options).x
     return Constants(*(float(f"{value:.3g}") for value in START * np.exp(steps)))
 
 

@@ -26,17 +26,18 @@ Numbers = Any  # a float, or an array of them
 class Constants(NamedTuple):
     """Fitted by benchmarks.fit_scoring."""
 
-    limit: float = 1.1
-    limit_by_rarity: float = 0.0267
-    half_limit_terms: float = 7.08
-    plain_limit_by_reach: float = 0.208
-    least_factor: float = 0.441
-    factor_by_fit: float = 1.57
-    meaning: float = 2.68
-    exponent: float = 0.795
-    exponent_by_rarity: float = 0.597
-    exponent_by_reach: float = 1.1
-    exponent_by_length: float = 0.651
+    limit: float = 1.13
+    limit_by_rarity: float = 0.0271
+    half_limit_terms: float = 7.85
+    plain_limit_by_reach: float = 0.218
+    least_factor: float = 0.432
+    factor_by_fit: float = 1.51
+    meaning: float = 2.69
+    exponent: float = 1.02
+    exponent_by_rarity: float = 0.523
+    exponent_by_reach: float = 1.69
+    exponent_by_breadth: float = 2.65
+    exponent_by_length: float = 0.631
 
 
 FITTED = Constants()
@@ -110,8 +111,8 @@ def negative_factor(domain: Domain) -> int:
 
 
 def meaning_strength(
-    fit: Numbers, trust: Numbers, tokens: Numbers, exponent: Numbers, by: Constants = FITTED
+    fit: Numbers, trust: Numbers, tokens: Numbers, exponent: float, breadth: float, by: Constants = FITTED
 ) -> Numbers:
-    """What a page earns by its meaning alone, in default limits. A longer page without the terms must fit better."""
-    power = (exponent * ((tokens + 100) / 200) ** by.exponent_by_length).clip(0.4, 8)
+    """What a page earns by its meaning alone, in default limits. It must fit better if long, or for a narrow domain."""
+    power = (exponent / breadth**by.exponent_by_breadth * ((tokens + 100) / 200) ** by.exponent_by_length).clip(0.4, 8)
     return trust * (by.meaning * fit**power - 0.2).clip(0)

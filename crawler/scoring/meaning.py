@@ -30,8 +30,9 @@ _LENGTH = 400  # of a stored unit vector
 _MOST_TERMS = 2_000
 _SHARPNESS = 25  # how strongly the nearest subject wins
 _OWN_CLAIM = 0.12  # the domain's own vector competes too, for pages that no subject describes
-_FULL_LIKENESS = 0.45
+_SOME_LIKENESS, _FULL_LIKENESS = 0.35, 0.45
 _NO_SUBJECT = 0.2  # a page that is no nearer than this to any subject is mostly about none
+_TYPICAL_SUBJECTS = 3  # that a table spans
 _WORDS_SHOWN = 8
 
 
@@ -108,6 +109,8 @@ class Subject:
         others = common_subjects(meaning.language) if others is None else others
         own = _stored(self.vector)
         likeness = (others @ own / _LENGTH**2).clip(0)
+        spanned = float(likeness @ likeness / max(likeness.max(), _SOME_LIKENESS) ** 2)
+        self.breadth = max(spanned / _TYPICAL_SUBJECTS, 0.1)
         self._candidates = np.vstack([others, own]).T.astype(np.float32)  # sums of bytes' products stay exact
         self._claims = np.append(np.ones(len(others)), _OWN_CLAIM)
         self._shares = self._claims * np.append((likeness / max(likeness.max(), _FULL_LIKENESS)) ** 2, 1)
@@ -121,7 +124,7 @@ class Subject:
 
     def effect(self, pages: Summaries) -> Effect:
         fits, trust = self.fits(pages), pages["trust"] / 255
-        strengths = balanced.meaning_strength(fits, trust, pages["tokens"], self.meaning.exponent)
+        strengths = balanced.meaning_strength(fits, trust, pages["tokens"], self.meaning.exponent, self.breadth)
         return Effect(balanced.factor(fits, trust).round(3), self.meaning.weight * strengths.round(3))
 
     def telling_words(self, page: PageWords) -> list[str]:
