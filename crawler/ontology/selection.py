@@ -16,6 +16,7 @@ from crawler.ontology.properties import Properties
 PROPERTY = "a property"
 OUTSIDE = "outside the subtree"
 BROAD = "a broader synonym"
+_NO_CONCEPT = "this file has no named class, individual or SKOS concept. Check that it is whole."
 
 # Upper ontologies and vocabularies for metadata: they frame any subject and name none.
 _GENERAL = re.compile(
@@ -69,12 +70,39 @@ def select(reader: Reader, own: Graph, subtree: Sequence[str]) -> Selection:
     if not concepts:
         if subtree:
             raise InputError(f"{reader.path}: every concept in this subtree is obsolete or has no label. Widen it.")
-        raise InputError(
-            f"{reader.path}: this file has no named class, individual or SKOS concept. Check that it is whole."
-        )
+        raise InputError(f"{reader.path}: {_NO_CONCEPT}")
     between = _between(reader, concepts, unwanted)
     others = _sample(reader, list(unwanted)) if tops else []
     return Selection(concepts, dropped, frozenset(map(str, tops)), between, reader.namer.languages, others)
+
+
+def possible_subtrees(reader: Reader, own: Graph) -> list[Entry]:
+    """All that can head a subtree, with its names in every language. Its parents are those whose subtrees take it."""
+    below = _children(reader)
+    above: dict[Node, list[Node]] = {}
+    for parent, children in below.items():
+        for child in children:
+            above.setdefault(child, []).append(parent)
+    unwanted, found = _borrowed(reader, own, below), {}
+    groups = {node for node in below if is_named(node)}.difference(reader.nodes)
+    for node in [*reader.nodes, *groups]:
+        if node not in unwanted and not reader.is_obsolete(node):
+            names = [*reader.namer.names(node), *map(labels.clean, reader.namer.labels_in_any_language(node))]
+            if names:
+                found[node] = Entry(node, reader.namer.written_label(node) or names[0], [*dict.fromkeys(names)], ())
+    if not found:
+        raise InputError(f"{reader.path}: {_NO_CONCEPT}")
+
+    def parents(node: Node) -> list[Node]:
+        """Through those that are left out."""
+        waiting, seen = [node], {node}
+        for each in waiting:
+            new = set(above.get(each, ())) - seen
+            seen |= new
+            waiting += [other for other in new if other not in found]
+        return sorted(other for other in seen if other in found and other != node)
+
+    return [entry._replace(parents=parents(node)) for node, entry in found.items()]
 
 
 def _sample(reader: Reader, nodes: Sequence[Node]) -> list[Concept]:

@@ -9,7 +9,19 @@ from starlette.staticfiles import StaticFiles
 
 from crawler.commands.workspace import Workspace
 from crawler.core.errors import InputError, OntocrawlError
-from crawler.workbench.pages import explore, home, inspect, monitor, oai, search, seeds, setup, suggestions, tune
+from crawler.workbench.pages import (
+    explore,
+    home,
+    inspect,
+    monitor,
+    oai,
+    ontology_upload,
+    search,
+    seeds,
+    setup,
+    suggestions,
+    tune,
+)
 from crawler.workbench.rendering import templates
 from crawler.workbench.request_context import address_of
 from crawler.workbench.state import AppState
@@ -25,7 +37,7 @@ def oai_app(workspace: Workspace) -> FastAPI:
 def workbench_app(workbench: AppState) -> FastAPI:
     app = oai_app(workbench.workspace)
     app.state.workbench = workbench
-    for module in (home, setup, seeds, monitor, tune, suggestions, inspect, search, explore):
+    for module in (home, setup, ontology_upload, seeds, monitor, tune, suggestions, inspect, search, explore):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (OntocrawlError, HTTPException):

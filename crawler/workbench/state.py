@@ -8,7 +8,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from starlette.datastructures import UploadFile
 
@@ -24,6 +24,9 @@ from crawler.scoring.domains import read_domain
 from crawler.store.server.database import Connection
 from crawler.workbench.crawl_process import Crawls
 from crawler.workbench.jobs import Actions, Figures, Job, Notes, log
+
+if TYPE_CHECKING:
+    from crawler.ontology.overview import Overview
 
 _Result = TypeVar("_Result")
 
@@ -53,6 +56,13 @@ class Sketch(NamedTuple):
     blocks: Rows
 
 
+class Upload(NamedTuple):
+    """An ontology whose parts are still to be chosen."""
+
+    path: Path
+    overview: "Overview"
+
+
 class AppState:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.folder = workspace, workspace.path
@@ -62,6 +72,7 @@ class AppState:
         self.suggestions: dict[str, Rows] = {}
         self.candidates: dict[str, Rows] = {}
         self.trained: Mapping[str, object] = {}
+        self.uploads: dict[str, Upload] = {}
         self._forget_stamp: object = None
         self._on_file: dict[str, OnFile] = {}
         self._reading, notes = threading.Lock(), Notes()

@@ -184,12 +184,12 @@ def test_the_upload_limit_holds_whether_or_not_the_length_is_declared(client):
     kind = {"Content-Type": "multipart/form-data; boundary=b"}
     head = b'--b\r\nContent-Disposition: form-data; name="ontology"; filename="big.owl"\r\n\r\n'
     stream = (head if number < 0 else b"x" * 2**20 for number in range(-1, MAX_UPLOAD_MIB))
-    response = requests.post(f"{client.origin}/setup/ontology", stream, headers=kind)
+    response = requests.post(f"{client.origin}/ontology/new", stream, headers=kind)
     assert (response.status_code, f"limit of {MAX_UPLOAD_MIB} MiB" in response.text) == (413, True)
 
     connection = http.client.HTTPConnection(urlsplit(client.bare_origin).netloc)
     declared = kind | {"Content-Length": str(2**40), "Authorization": f"Bearer {client.token}"}
-    connection.request("POST", "/setup/ontology", headers=declared)
+    connection.request("POST", "/ontology/new", headers=declared)
     assert connection.getresponse().status == 413, "before any of it is sent"
     connection.close()
     assert requests.post(f"{client.origin}/tune", {"limit": "1" * (MAX_FORM_MIB << 20)}).status_code == 413
@@ -197,19 +197,21 @@ def test_the_upload_limit_holds_whether_or_not_the_length_is_declared(client):
 
 def test_an_uploaded_ontology_is_checked_and_safely_named(client, project):
     before = set(project.path.parent.rglob("*.*"))
-    document = client.post("/setup/ontology", {"ontology-name": "../x"}, {"ontology": ("a.ttl", "")})
-    assert "cannot name a domain" in error_beside(document, "ontology-name")
-    document = client.post("/setup/ontology", {"ontology-name": "bats"}, {"ontology": ("page.owl", "<html>")})
+    document = client.post("/ontology/new", files={"ontology": ("page.owl", "<html>")})
     assert error_beside(document, "ontology").startswith("page.owl: this file is a web page, not an ontology")
-    assert set(project.path.parent.rglob("*.*")) == before
+
+    def add(name, *file):
+        return client.submit(
+            client.post("/ontology/new", files={"ontology": file}), "#browse", {"name": name, "language": "en"}
+        )
 
     ontology = (SAMPLES / "cricket.ttl").read_bytes()
-    document = client.post(
-        "/setup/ontology", {"ontology-name": "gz"}, {"ontology": ("c.ttl.gz", gzip.compress(ontology))}
-    )
-    assert words(document, "#messages").startswith("Added gz")
+    assert "cannot name a domain" in error_beside(add("../x", "a.ttl", ontology), "name")
+    assert set(project.path.parent.rglob("*.*")) == before
+
+    assert words(add("gz", "c.ttl.gz", gzip.compress(ontology)), "#messages").startswith("Added gz")
     client.post("/setup/remove", {"domain": "gz"})
-    document = client.post("/setup/ontology", {"ontology-name": ".. b&t"}, {"ontology": ("../../evil.ttl", ontology)})
+    document = add(".. b&t", "../../evil.ttl", ontology)
     assert words(document, "#messages").startswith("Added .. b&t")
     assert (project.path / "ontologies/_b_t.ttl").read_bytes() == ontology
     cards = {each.css_first("h2").text(): each.attributes["class"][-2:] for each in client.get("/").css(".domain")}

@@ -1,6 +1,7 @@
 """Adds a domain from an ontology file, and takes a domain out of the settings."""
 
 import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +30,11 @@ def check_new_name(folder: Path, name: str) -> None:
             raise InputError(f"{folder / file}: this would be overwritten. Move it, or choose another name.")
 
 
-def add_from_ontology(folder: Path, name: str, source: Path) -> Tables:
+def add_from_ontology(
+    folder: Path, name: str, source: Path, subtree: Sequence[str] = (), languages: Sequence[str] = ()
+) -> Tables:
     """Copies the file into the project under the domain's name, and compiles it. A failure leaves no file behind."""
-    from crawler.ontology.compiler import compile_tables  # slow to load
+    from crawler.ontology.compiler import Options, compile_tables  # slow to load
 
     check_new_name(folder, name)
     files = {"ontology": f"ontologies/{file_stem(name)}{source.suffix.lower() or '.owl'}"} | table_names(name)
@@ -45,12 +48,16 @@ def add_from_ontology(folder: Path, name: str, source: Path) -> Tables:
                 on_failure.callback(path.unlink, missing_ok=True)
         write_whole(ontology, data)  # where its imports are looked for
         try:
-            tables = compile_tables(ontology, warn)
+            tables = compile_tables(ontology, warn, Options(tuple(subtree), ",".join(languages)))
         except InputError as error:
             raise InputError(str(error).replace(str(ontology), source.name)) from None
         write_tables(tables, weights, syntable, warn)
         with editing_settings(folder) as document:
             document["domains"][name] = files
+            # Tables do not say which language their terms are in.
+            for key, values in [("subtree", subtree), ("language", languages or tables.languages)]:
+                if values:
+                    document["domains"][name][key] = list(values)
         on_failure.pop_all()
     return tables
 

@@ -39,25 +39,6 @@ def _added(name: str, terms: int) -> Done:
     return Done(message, link("/setup/seeds", domain=name))
 
 
-@router.post("/ontology")
-def from_ontology(context: Context) -> Response:
-    name, files = context.value("ontology-name"), list(map(context.app.save, context.files("ontology")))
-
-    def work() -> Done:
-        problems = Problems({} if files else {"ontology": "Choose an ontology file."})
-        with problems.of("ontology-name"):
-            _check_name(context, name)
-        try:
-            problems.check()
-            with beside("ontology"):
-                return _added(name, len(domains.add_from_ontology(context.folder, name, files[0]).terms))
-        finally:
-            for file in files:
-                file.unlink()
-
-    return context.act("Compiling the ontology", "/setup", work)
-
-
 @router.post("/draft")
 def from_examples(context: Context) -> Response:
     name, keywords = context.value("name"), context.value("keywords").replace("\r", "")

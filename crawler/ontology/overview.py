@@ -1,0 +1,53 @@
+"""What an ontology file offers before it is compiled: the subtrees and the languages that can be chosen."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from crawler.core.collector import collector_paused
+from crawler.core.messages import Warn
+from crawler.core.steps import step
+from crawler.ontology import labels
+from crawler.ontology.concepts import Reader
+from crawler.ontology.imports import Loader
+from crawler.ontology.selection import possible_subtrees
+from crawler.ontology.tree import ConceptTree
+
+
+class Language(NamedTuple):
+    code: str
+    concepts: int  # that have a name in it
+    example: str
+    is_default: bool
+
+
+class Overview(NamedTuple):
+    tree: ConceptTree
+    languages: list[Language]  # the default ones first, and then the commonest
+
+
+@collector_paused()
+def read_overview(path: Path, warn: Warn) -> Overview:
+    with step(f"{path}: reading the file"):
+        own, everything = Loader(path, warn).load()
+    with step(f"{path}: finding the concepts and their names"):
+        reader = Reader(everything, path, "")
+        return Overview(ConceptTree(possible_subtrees(reader, own)), _languages(reader))
+
+
+def _languages(reader: Reader) -> list[Language]:
+    defaults, properties = reader.namer.languages, [*reader.properties.labels, *reader.properties.synonyms]
+    counts, examples = Counter[str](), dict[str, str]()
+    for node in reader.nodes:
+        if not reader.is_obsolete(node):
+            names = reader.namer.literals(node, properties)
+            texts = {each.language.partition("-")[0]: each.text for each in reversed(names)}
+            texts |= {code: name for name, code in reversed(reader.namer.languages_by_name(node).items())}
+            counts.update(texts.keys())
+            examples = texts | examples
+    others = [code for code, _ in counts.most_common() if code not in defaults and re.fullmatch("[a-z]{2,3}", code)]
+    return [
+        Language(code, counts[code], labels.clean(examples.get(code, "")), code in defaults)
+        for code in (*defaults, *others)
+    ]
