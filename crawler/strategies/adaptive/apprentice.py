@@ -15,7 +15,7 @@ _DOMAIN_STRIDE = 0x9E3779B1
 _HALF_LIFE = 50_000  # pages; fading also keeps the cells from filling up
 # How many pages at the base rate a feature starts with. A site's first few pages say little of the rest.
 _PRIOR_PAGES = np.array([20.0] + [5.0] * SHAPES + [1.0] * MOST_WORDS, np.float32)
-_HOST, _SHAPE, _WORDS = 0.5, 0.3, 0.6
+_HOST, _SHAPE, _WORDS = 0.5, 0.2, 0.5
 _MOST_FROM_WORDS = 3.0  # the words of a name are far from independent
 _LINKS_AT_ONCE = 2_048  # so that the arrays between steps stay in the processor's cache
 

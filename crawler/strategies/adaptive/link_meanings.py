@@ -13,7 +13,7 @@ from crawler.strategies.parts.link_relevance import path_words
 from crawler.strategies.parts.text_vectors import Vectors, shortened, sums_of
 from crawler.text.vectors import DIMENSIONS, Floats, unit
 
-_TERMS, _RELEVANT_TITLES, _OTHER_PAGES = 5.5, 4.0, -11.0
+_TERMS, _RELEVANT_TITLES, _OTHER_PAGES = 6.5, 4.0, -11.0
 _PRIOR_PAGES = 5  # so that the first few irrelevant pages do not turn the crawl away from all that is like them
 _CONTEXT = 5.0
 _CONTEXT_SLACK = 200  # half a word's vector; a context of common words says little

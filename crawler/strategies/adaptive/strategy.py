@@ -1,8 +1,9 @@
 """Adaptive: a URL's priority is the sum of what its parents give it, over one more than its irrelevant parents' count.
 
 A parent gives the exponential of a weighted sum of the link's features. Their weights, here and in the modules that
-this one uses, come from a logistic fit to crawls of the subjects in benchmarks/more_topics.toml. The apprentice (after
-Chakrabarti, Punera and Subramanyam, 2002) adds what this crawl has shown so far, and corrects earlier link scores.
+this one uses, were fitted to simulated crawls of the further topics of benchmarks.harvest, on both its webs. The links'
+meanings and the apprentice (after Chakrabarti, Punera and Subramanyam, 2002) add what this crawl has shown so far, and
+correct earlier link scores.
 """
 
 import bisect
@@ -21,15 +22,16 @@ from crawler.strategies.parts.link_relevance import Evidence, blend
 _NAME_TERMS, _NEARBY_TERMS = 6.0, 2.0
 _PAGE_RELEVANCE = 0.8
 _SHARES_TITLE = 0.8
-_LINK_COUNT, _TEXT_LENGTH = -0.2, -0.15
-_STEP = 2.0
+_LINK_COUNT = -0.2
+_STEP = 2.0  # "Next" and the like
 _SHORT_MENU = 8  # the links of a longer menu share what one of this length would get
 _MENU_AGAIN = -2.0  # a menu repeats on every page of a site, and would otherwise pool the most
 
+_HALF_SURE = 1.5  # times the limit
 _REPEATS, _USUAL_REPEATS = -4.0, 10  # past this, a page is probably part of a calendar or another trap
 _LOWEST_SCORE = -40.0
 _MOST_ANCHORS = 3  # of one page for one URL; an index can have thousands
-_CONTEXT = 60  # characters on either side of an anchor, within its block
+_CONTEXT = 64  # characters on either side of an anchor, within its block
 _MAX_REMEMBERED = 100_000
 _SCORES_CHECKED_A_PAGE = 2_000  # what correcting may cost
 
@@ -64,12 +66,12 @@ class Adaptive(Strategy):
             self._meanings.learn(page, degrees)
 
     def _degrees(self, page: Page) -> dict[int, float]:
-        """A page near a limit counts about half on either side of it."""
+        """A page near a limit counts a little on either side of it, and one far above it counts in full."""
         degrees = {}
         for domain, (rel_val, is_relevant) in enumerate(zip(page.scores.rel_vals, page.scores.relevant, strict=True)):
             limit = self.scorer.domains[domain].rel_lmt
             if is_relevant or 0 < limit / 3 < rel_val <= limit:
-                degrees[domain] = 1 / (1 + (limit / rel_val) ** 4) if limit > 0 < rel_val else 1.0
+                degrees[domain] = 1 / (1 + (_HALF_SURE * limit / rel_val) ** 3) if limit > 0 < rel_val else 1.0
         return degrees
 
     def rank(self, page: Page) -> dict[str, Rank]:
@@ -104,11 +106,11 @@ class Adaptive(Strategy):
         surroundings: dict[int, Evidence] = {}
         best: dict[str, LinkScore] = {}
         times_read: dict[str, int] = {}
-        lines = [bisect.bisect(line_ends, start) if end else -1 for _, start, end in document.links]
-        in_menus = self._score_menus(
-            {link.url for link, line in zip(document.links, lines, strict=True) if line in boilerplate}
-        )
-        for (url, start, end), line in zip(document.links, lines, strict=True):
+        links = [
+            (url, start, end, bisect.bisect(line_ends, start) if end else -1) for url, start, end in document.links
+        ]
+        in_menus = self._score_menus({url for url, _, _, line in links if line in boilerplate})
+        for url, start, end, line in links:
             times_read[url] = times = times_read.get(url, 0) + 1
             if times > _MOST_ANCHORS:
                 continue
@@ -118,8 +120,8 @@ class Adaptive(Strategy):
             if line not in surroundings and (hits := page.scores.hits_by_line.get(line)):
                 surroundings[line] = blend((1.0, of_page), (_NEARBY_TERMS, link_scorer.of_hits(hits, half_at=2.0)))
             anchor = text[start : min(end, start + link_features.MAX_LENGTH)]
-            is_step = link_features.is_step(anchor)
-            anchor = "" if is_step else anchor
+            if is_step := link_features.is_step(anchor):
+                anchor = ""
             name = link_features.name_of(anchor, language) or link_features.name_in_url(url, language)
             evidence = surroundings.get(line, of_page)
             in_anchor, in_url = link_scorer.of_text(anchor), link_scorer.of_url(url)
@@ -147,14 +149,15 @@ class Adaptive(Strategy):
 
 
 def _beside(text: str, start: int, end: int) -> str:
-    before, after = text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]
-    return before.rpartition("\n")[2] + " " + after.partition("\n")[0]
+    """Whole words only, since the vector of a broken one would have to be worked out."""
+    _, line_break, before = text[max(start - _CONTEXT, 0) : start].rpartition("\n")
+    after = text[end : end + _CONTEXT].partition("\n")[0]
+    if not line_break and start > _CONTEXT:
+        before = before.partition(" ")[2]
+    return f"{before} {after.rpartition(' ')[0] if len(after) == _CONTEXT else after}".strip()
 
 
 def _prior(page: Page) -> float:
     """What holds for all of a page's links."""
-    return (
-        _LINK_COUNT * math.log(min(max(len(page.document.links), 10), 300) / 10)
-        + _TEXT_LENGTH * math.log(max(len(page.document.text), 2_000) / 2_000)
-        + _REPEATS * math.log(max(1.0, page.repeats / _USUAL_REPEATS))
-    )
+    links, repeats = min(max(len(page.document.links), 10), 300), max(page.repeats, _USUAL_REPEATS)
+    return _LINK_COUNT * math.log(links / 10) + _REPEATS * math.log(repeats / _USUAL_REPEATS)

@@ -14,7 +14,7 @@ from crawler.text.frequencies import everyday_words
 MAX_LENGTH = 200
 SHAPES, MOST_WORDS = 4, 11
 
-_RAREST_WORD, _COMMONEST_WORD, _MORE_WORDS = -0.85, -0.05, 0.7  # "Europe" is linked from every subject
+_RAREST_WORD, _COMMONEST_WORD, _MORE_WORDS = -0.85, -0.05, 1.0  # "Europe" is linked from every subject
 _DATE_OR_NUMBER = -0.35
 _NAMES_LIST = 3.0  # such a page is seldom relevant itself, but it names many others
 _RAREST = 3e-7  # the frequency of a word that the lists lack
@@ -70,11 +70,11 @@ def name_of(text: str, language: str | None) -> Name | None:
     is_number = count <= 3 and _NUMBER.search(text) is not None
     specificity = _RAREST_WORD * rarest + _COMMONEST_WORD * commonest + _MORE_WORDS * math.log(count)
     shapes = _shapes(count, int(rarest), rarest > 3.5, commonest > 4.7, capitals, is_number)
-    return Name(
-        words_in(text), shapes, specificity + _DATE_OR_NUMBER * is_number + _NAMES_LIST * bool(_LIST.search(text))
-    )
+    is_list = (_LIST.search(text) if len(tokens) <= 4 else _LIST.match(text)) is not None  # not just any headline
+    return Name(words_in(text), shapes, specificity + _DATE_OR_NUMBER * is_number + _NAMES_LIST * is_list)
 
 
+@functools.lru_cache(maxsize=50_000)
 def is_step(anchor: str) -> bool:
     """It says "Next" or the like: its target is of a piece with its parent, and has no name here."""
     return _STEP.fullmatch(anchor) is not None
@@ -92,7 +92,7 @@ _NO_NAME = Name((), _shapes(0, 6, True, True, 0, False), 6 * (_RAREST_WORD + _CO
 
 
 def name_in_url(url: str, language: str | None) -> Name:
-    return name_of(path_words(url), language) or _NO_NAME
+    return name_of(path_words(url).removesuffix("index"), language) or _NO_NAME
 
 
 def without_site_name(title: str) -> str:

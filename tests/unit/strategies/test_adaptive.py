@@ -120,6 +120,12 @@ def test_steps_and_lists_lead_the_other_links_of_a_menu(anchor):
     assert frontier.odds("setup", "about") > 2
 
 
+def test_a_headline_or_a_file_name_is_not_taken_for_a_list():
+    links = [("1", "Zorblax index falls for a week"), ("2", "Zorblax price falls for a week")]
+    frontier = Frontier(PLAIN_MEDICINE).visit("s", "doctor", *links, ("zorblax/index.html", ""), ("zorblax/", ""))
+    assert [frontier.odds(), frontier.odds("zorblax/index.html", "zorblax/")] == pytest.approx([1, 1], abs=0.2)
+
+
 def test_links_are_ranked_alike_however_many_are_read_at_once(monkeypatch):
     links = [
         (str(number), *words) for number, words in enumerate([("fever", "a cure"), ("",), ("日本",), ("42", "!")] * 3)
