@@ -251,7 +251,7 @@ class Project:
         )
 
     def calibrate(self, domain: str | None = None, *, apply: str | None = None, borderline: int = 10) -> Calibration:
-        """Propose a limit and weights from the labels. `apply`, "limit" or "weights", writes one to the files."""
+        """Propose a limit, and with labels also weights. `apply`, "limit" or "weights", writes one to the files."""
         from crawler.commands.tune.calibrate import calibrate
 
         return calibrate(self._workspace, domain, apply=apply, borderline=borderline)

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import RepeatedStratifiedKFold
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -30,9 +28,18 @@ class Rule(NamedTuple):
 
     weights: Floats
     limit: float
+    has_offset: bool = False  # the last column is no term, and its weight is not to be fitted
+
+    def values(self, strengths: Floats) -> Floats:
+        return np.round(strengths @ self.weights, 6)
 
     def predict(self, strengths: Floats) -> Mask:
-        return np.round(strengths @ self.weights, 6) > self.limit
+        return self.values(strengths) > self.limit
+
+
+class Cut(NamedTuple):
+    limit: float
+    f1: float
 
 
 def quality(said: Mask, truth: Mask) -> Quality:
@@ -40,16 +47,33 @@ def quality(said: Mask, truth: Mask) -> Quality:
     return Quality(hits / max(found, 1), hits / max(wanted, 1), 2 * hits / max(found + wanted, 1))
 
 
-def fit_limit(strengths: Floats, truth: Mask, start: Rule) -> Rule:
-    """The limit of highest F1. It stays as it is unless another does better."""
-    values = np.round(strengths @ start.weights, 6)
+def best_cut(
+    values: Floats,
+    chances: Floats,
+    counts: Floats | None = None,
+    *,
+    floor: float = -math.inf,
+    ceiling: float = math.inf,
+) -> Cut:
+    """The limit of highest F1, from `floor` to below `ceiling`. Of equals, the one in the widest gap between values.
+
+    Each value stands for `counts` pages, which are relevant with these `chances`.
+    """
     order = np.argsort(-values, kind="stable")
-    above, below = values[order], np.append(values[order][1:], min(0.0, values.min() - 1e-3))
-    f1 = np.where(above > below, 2 * truth[order].cumsum() / (np.arange(1, len(values) + 1) + truth.sum()), -1)
-    if f1.max() <= quality(values > start.limit, truth).f1 + 1e-12:
-        return start
+    ranked, counts = values[order], np.ones(len(values)) if counts is None else counts[order]
+    hits, found = np.append(0, (chances[order] * counts).cumsum()), np.append(0, counts.cumsum())
+    above = np.append(2 * max(ranked[0], floor, 1e-3), ranked).clip(max=ceiling)
+    below = np.append(ranked, min(0.0, 2 * ranked[-1], ranked[-1] - 1e-3)).clip(min=floor)
+    f1 = np.where(above > below, 2 * hits / np.maximum(found + hits[-1], 1e-9), -1)
     best = max(np.flatnonzero(f1 == f1.max()), key=lambda place: above[place] - below[place])
-    return Rule(start.weights, _plain_number_between(below[best], above[best]))
+    return Cut(_plain_number_between(below[best], above[best]), float(f1[best]))
+
+
+def fit_limit(strengths: Floats, truth: Mask, start: Rule) -> Rule:
+    """The limit of highest F1 on these pages. It stays as it is unless another does better."""
+    values = start.values(strengths)
+    best = best_cut(values, truth.astype(float))
+    return start._replace(limit=best.limit) if best.f1 > quality(values > start.limit, truth).f1 + 1e-12 else start
 
 
 def _plain_number_between(low: float, high: float) -> float:
@@ -59,22 +83,25 @@ def _plain_number_between(low: float, high: float) -> float:
 
 def fit_weights(strengths: Floats, truth: Mask, start: Rule) -> Rule:
     """Logistic regression on the curator's score and on each term, so that a weight moves only on evidence."""
-    base = strengths @ start.weights
+    from sklearn.linear_model import LogisticRegression  # slow to load, and a crawl's summary needs only `best_cut`
+
+    base, terms = strengths @ start.weights, len(start.weights) - start.has_offset
     is_seen = (strengths != 0).sum(axis=0) >= 2
+    is_seen[terms:] = False
     if not is_seen.any() or not base.std():
         return fit_limit(strengths, truth, start)
-    typical = float(strengths[strengths != 0].mean())
+    typical = float(strengths[:, :terms][strengths[:, :terms] != 0].mean())
     base_factor = _BASE_SCALE / float(base.std())
     features = np.column_stack([base * base_factor, strengths[:, is_seen] / typical])
     slopes = LogisticRegression(C=_FREEDOM, solver="newton-cg", max_iter=500).fit(features, truth).coef_[0]
-    heaviest = float(np.abs(start.weights).max())
+    heaviest = float(np.abs(start.weights[:terms]).max())
     # Where the curator's score says nothing or the opposite, the terms' own slopes must carry the scale.
     per_weight = max(slopes[0] * base_factor, np.abs(slopes[1:]).max() / typical / (2 * heaviest), 1e-12)
     change = np.zeros_like(start.weights)
     change[is_seen] = slopes[1:] / typical / per_weight
     digits = 2 - round(math.log10(heaviest))
     weights = np.where(np.abs(change) < 0.05 * heaviest, start.weights, np.round(start.weights + change, digits) + 0.0)
-    return fit_limit(strengths, truth, Rule(weights, start.limit))
+    return fit_limit(strengths, truth, start._replace(weights=weights))
 
 
 def cross_validated_f1(
@@ -84,6 +111,8 @@ def cross_validated_f1(
     rarer = int(min(truth.sum(), (~truth).sum()))
     if rarer < FEWEST_OF_EACH:
         return None
+    from sklearn.model_selection import RepeatedStratifiedKFold
+
     said, truths = [], []
     folds = RepeatedStratifiedKFold(n_splits=min(_FOLDS, rarer), n_repeats=_REPEATS, random_state=0)
     for seen, unseen in folds.split(strengths, truth):

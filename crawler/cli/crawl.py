@@ -1,6 +1,7 @@
 """`crawl`, `status`, `worker` and `forget`: options and output."""
 
 import re
+import shlex
 from typing import Annotated
 
 import typer
@@ -126,6 +127,9 @@ def show_summary(summary: Summary, *, was_refresh: bool = False) -> None:
         say("No page was due for a revisit. --refresh-all revisits every one.")
     _show_outages(summary.status.diagnosis)
     _show_repository(summary.status)
+    for each in summary.doubtful_limits:
+        command = f"ontocrawl calibrate {shlex.quote(each.domain)}"
+        say(f"\n{each.in_words}\nRun '{command}' to see the pages on either side, and to adopt that limit.")
     _show_unrendered(summary.status.diagnosis)
     if summary.ending == "waiting":
         _show_waiting_hosts(summary.status.diagnosis)

@@ -26,9 +26,10 @@ _CAUSES = {
     ("gained", "exclusion"): "no longer excluded or a duplicate",
     ("lost", "exclusion"): "excluded or a duplicate",
 }
+_ENOUGH_LABELS = 20
 _ADVICE = {
-    None: "Label at least three pages of each kind for a recommendation. The pages below teach the most.",
-    "current": "Recommended: change nothing. No proposal does better on pages that it was not fitted to.",
+    None: "No page is stored yet. Run 'ontocrawl crawl' first.",
+    "current": "Recommended: change nothing. No proposal is clearly better.",
     "limit": "Recommended: the new limit. --apply limit writes it.",
     "weights": "Recommended: the fitted weights. --apply weights writes them, with their limit.",
 }
@@ -119,11 +120,11 @@ def label(
 def calibrate(
     domain: DomainName = None,
     apply: Annotated[Proposal | None, typer.Option(help="Write that proposal to the project's files.")] = None,
-    borderline: Annotated[int, typer.Option(min=0, metavar="N", help="Unlabelled pages near the limit to list.")] = 10,
+    borderline: Annotated[int, typer.Option(min=0, metavar="N", help="How many pages to offer for labelling.")] = 10,
     project: Folder = None,
     form: Form = Format.TABLE,
 ) -> None:
-    """Propose a limit and weights from your labels."""
+    """Propose a limit from the stored pages, and weights from your labels."""
     from crawler.commands.tune.calibrate import calibrate
 
     result = calibrate(workspace_of(project), domain, apply=apply, borderline=borderline)
@@ -237,19 +238,22 @@ def _cause(change: dict[str, Any]) -> str:
 
 def show_calibration(result: Calibration) -> None:
     say(f"{result.domain}: {result.relevant} pages labelled relevant, {result.irrelevant} irrelevant.\n")
-    if result.proposals:
+    if rows := result.proposals:
+        columns = [name for name in rows.columns if any(row[name] is not None for row in rows)]
         lines = []
-        for row in result.proposals:
-            proposal, limit, *figures = row.values()
+        for row in rows:
+            proposal, limit, *figures = (row[name] for name in columns)
             lines.append([proposal, limit, *(None if each is None else round(each, 2) for each in figures)])
-        print_table(result.proposals.columns, lines)
+        print_table(columns, lines)
         say()
     say(_ADVICE[result.recommended])
     if result.weights and result.recommended == "weights":
         say("\nThe weights that move most:")
         print_columns(result.weights[:_MOST_WEIGHTS], *result.weights.columns)
     if result.borderline:
-        say("\nUnlabelled pages nearest the limit:")
+        if result.relevant + result.irrelevant < _ENOUGH_LABELS:
+            say(f"That is an estimate. Labelling about {_ENOUGH_LABELS} of the pages offered here makes it much surer.")
+        say("\nUnlabelled pages nearest the limit on either side, the most informative first:")
         print_rows(result.borderline, Format.TABLE)
 
 

@@ -1,7 +1,7 @@
 """What commands return. Callers read these; only Ontocrawl makes them, so fields may be added."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
@@ -107,6 +107,26 @@ class Status:
 
 
 @dataclass(frozen=True)
+class LimitProposal:
+    """A domain's limit, and the one that the stored pages and labels speak for. Pages are counted on a sample."""
+
+    domain: str
+    rel_lmt: float
+    pages: int  # above it
+    proposed_limit: float
+    proposed_pages: int
+    labels: int
+
+    @property
+    def in_words(self) -> str:
+        way = "high" if self.proposed_limit < self.rel_lmt else "low"
+        return (
+            f"The limit of {self.domain} looks too {way}. At {self.rel_lmt:g} it accepts {self.pages:,} of the stored "
+            f"pages; {self.proposed_limit:g} would suit them better, and accept {self.proposed_pages:,}."
+        )
+
+
+@dataclass(frozen=True)
 class Summary:
     """How a run of `crawl` ended."""
 
@@ -119,6 +139,7 @@ class Summary:
     status: Status
     warnings: list[str]
     max_new_pages: int | None = None  # the run's own budget; None if max_pages was its limit
+    doubtful_limits: list[LimitProposal] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -198,10 +219,10 @@ class Calibration:
     domain: str
     relevant: int  # labelled pages of each kind
     irrelevant: int
-    proposals: Rows  # "current", "limit" and "weights", as far as the labels allow
-    recommended: str | None  # None: too few labels to tell
+    proposals: Rows  # "current" and "limit", and "weights" if the labels allow
+    recommended: str | None  # None: no page is stored
     weights: Rows  # those that the proposal "weights" changes
-    borderline: Rows
+    borderline: Rows  # unlabelled pages on either side of the proposed limit, the most informative first
 
 
 @dataclass(frozen=True)

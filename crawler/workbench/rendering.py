@@ -20,6 +20,7 @@ _IN_THE_BROWSER = {
     r"(?<=or name a source): --searxng.*": ".",
     r"Run 'ontocrawl crawl' or 'ontocrawl rescore'( first)?\.": "Crawl, or apply the edits under Tune.",
     r"Add some with 'ontocrawl label URL --\w+'.*": "Label some under Inspect.",
+    r"The method pebl also needs .*": "Label five irrelevant ones under Inspect, or crawl further.",
     r"crawl --retry-failed tries it again\.": "The Monitor can try failed URLs again.",
     r"; 'ontocrawl status' shows a crawl's progress\.": ".",
     r" 'ontocrawl compile --dropped' lists them\.": "",

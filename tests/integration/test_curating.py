@@ -1,14 +1,11 @@
-"""explain, label, calibrate and tolerance."""
+"""explain, label and tolerance."""
 
 import json
 import os
-import random
 
-import numpy as np
 import pytest
 
 from crawler import InputError
-from crawler.analysis import fitting
 from crawler.core.records import Tables, Term
 from crawler.inputs.labels import Label, read_labels, write_labels
 from crawler.scoring.matcher import Matcher
@@ -149,46 +146,6 @@ def test_a_label_file_from_a_spreadsheet_is_edited_in_place(tmp_path):
     (tmp_path / "labels.csv").write_text("url,domain,relevant\nhttp://example.org,cricket,maybe\n")
     with pytest.raises(InputError, match="line 2: 'maybe'"):
         read_labels(tmp_path)
-
-
-@pytest.mark.slow
-def test_calibrate_finds_a_misleading_term_and_its_proposals_hold_once_applied(project, web):
-    chance, truths = random.Random(4), {f"{SITE}/{number}": number % 2 == 0 for number in range(70)}
-    for url, is_relevant in truths.items():
-        words = ["wicket"] * (chance.randint(2, 4) if is_relevant else chance.randint(0, 1))
-        web.pages[url] = page(" ".join([url, *words, *["bat"] * chance.randint(0, 2 if is_relevant else 6)]))
-    web.pages[f"{SITE}/"] = page("wicket", *truths)
-    (project.path / "cricket.csv").write_text("term,weight\nwicket,1\nbat,1\n")
-    project.crawl(SITE, tolerance=1)
-    unlabelled = project.api.calibrate("cricket")
-    assert (unlabelled.recommended, unlabelled.proposals, len(unlabelled.borderline)) == (None, [], 10)
-    with pytest.raises(InputError, match="too few labels"):
-        project.api.calibrate("cricket", apply="limit")
-
-    labelled = list(truths)[:60]
-    write_labels(project.path, [Label(url, "cricket", truths[url]) for url in labelled])
-    result = project.api.calibrate("cricket")
-    current, limit, weights = result.proposals
-    assert (current["recall"], result.recommended) == (1, "weights")
-    assert current["f1"] < limit["f1"] < 0.9 < weights["cross_validated_f1"]
-    assert not {row["url"] for row in result.borderline} & set(labelled)
-
-    project.api.calibrate("cricket", apply="limit")
-    project.api.rescore()
-    found = [truths[url] for url in labelled if url in project.repository()]
-    assert (sum(found) / len(found), sum(found) / 30) == (limit["precision"], limit["recall"])
-    project.run("calibrate", "cricket", "--apply", "weights")
-    project.api.rescore()
-    assert project.repository() - {f"{SITE}/"} == {url for url in truths if truths[url]}
-
-
-def test_cross_validation_is_not_fooled_by_noise():
-    chance = np.random.default_rng(0)
-    strengths, truth = (chance.random((80, 200)) < 0.1) * 0.3, chance.random(80) < 0.5
-    start = fitting.Rule(np.ones(200), 6.0)
-    fitted = fitting.fit_weights(strengths, truth, start)
-    assert fitting.quality(fitted.predict(strengths), truth).f1 > 0.85
-    assert fitting.cross_validated_f1(fitting.fit_weights, strengths, truth, start) < 0.7
 
 
 @pytest.mark.slow

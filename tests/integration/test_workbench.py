@@ -383,13 +383,12 @@ def test_only_one_job_changes_things_at_a_time(client, served):
 
 @pytest.mark.slow
 def test_suggestions_and_retraining(client, project):
-    client.post("/explore/map", {"url": [f"{SITE}/m{n}" for n in range(5)], "mark": "relevant"})
     others = [f"{SITE}/t1", f"{SITE}/t2", f"{SITE}/tea", "http://rink.example.in/", HOSTILE]
-    assert "Labelled 5 pages irrelevant" in words(
-        client.post("/explore/map", {"url": others, "mark": "irrelevant"}), "#messages"
-    )
+    for mark, urls in {"relevant": [f"{SITE}/m{n}" for n in range(5)], "irrelevant": others}.items():
+        document = client.post("/explore/map?domain=cricket", {"url": urls, "mark": mark})
+        assert f"Labelled 5 pages {mark}" in words(document, "#messages")
     document = client.post("/monitor/retrain", {"guide": "on"})
-    assert words(document, "#messages").startswith("Trained the classifier of cricket.")
+    assert words(document, "#messages").startswith("Trained the classifier of cricket."), words(document, "main")
     assert project.column("SELECT DISTINCT domain FROM page_opinions") == ["cricket"]
     assert (project.path / "ontocrawl.toml").read_text().count("classifier_weight = 0.5") == 1
 

@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable
 
+from crawler.commands.tune.limits import doubtful_limits
 from crawler.commands.workspace import Workspace, for_fetching
 from crawler.core.errors import InputError
 from crawler.core.messages import warn
@@ -18,6 +19,7 @@ from crawler.engine.supervisor.run import supervise
 from crawler.inputs.settings import MOST_PAGES, read_settings
 from crawler.store.frontier.control import take_control
 from crawler.store.repository import reports
+from crawler.store.repository.labels import with_colleagues
 from crawler.store.server.database import Database
 from crawler.web.fetch.proxies import check_proxies
 
@@ -63,4 +65,9 @@ def crawl(
         result = supervise(control, plan.settings, on_progress, budget=budget, cluster=cluster, may_only_watch=True)
         status = reports.status(control.connection, database.place)
         problems = reports.seed_problems(control.connection)
-        return Summary(*result, time.monotonic() - started, status, problems, budget.max_new_pages)
+        seconds, doubts = time.monotonic() - started, []
+        if result.ending != "interrupted":
+            with reports.snapshot(control.connection):
+                labels = with_colleagues(control.connection, database, plan.labels)
+                doubts = doubtful_limits(control.connection, plan.domains, labels)
+        return Summary(*result, seconds, status, problems, budget.max_new_pages, doubts)

@@ -1,6 +1,6 @@
 """A sample of the stored pages, of bounded size and the same each time."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from crawler.core.records import Document
@@ -31,12 +31,17 @@ def sample_pages(
     taken = [page for _, page in found]
     sizes = {"domain": domain, "taken": taken, "relevant": MAX_RELEVANT, "others": MAX_OTHERS}
     ids = sorted([*list(labelled)[:MAX_LABELLED], *(row[0] for row in connection.execute(_SQL["strata"], sizes))])
+    for page, url, document in shortened_pages(connection, ids):
+        yield SampledPage(url, document, labelled.get(page))
+
+
+def shortened_pages(connection: Connection, ids: Sequence[int]) -> Iterator[tuple[int, str, Document]]:
+    """The id, URL and first MAX_CHARACTERS of each. The ids must ascend."""
     for start in range(0, len(ids), _BATCH):
         rows = connection.execute(_SQL["pages"], [MAX_CHARACTERS, ids[start : start + _BATCH]])
         for page, url, title, text, boilerplate in rows:
             lines = text.count("\n") + 1
-            marks = frozenset(line for line in boilerplate if line < lines)
-            yield SampledPage(url, Document(title, text, marks), labelled.get(page))
+            yield page, url, Document(title, text, frozenset(line for line in boilerplate if line < lines))
 
 
 def matched_terms(connection: Connection, domain: str, terms: Collection[str]) -> set[str]:

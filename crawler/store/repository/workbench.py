@@ -100,15 +100,15 @@ def term_pages(connection: Connection, domain: str, share: float) -> dict[str, i
     return dict(connection.execute(_SQL["term_pages"], {"domain": domain} | _sample(share)).fetchall())
 
 
-def nearest_limit(connection: Connection, domain: str, most: int) -> list[ListedPage]:
-    """Up to `most` on each side. This reads every score."""
-    return [ListedPage(*row) for row in connection.execute(_SQL["nearest_limit"], {"domain": domain, "most": most})]
-
-
 def pages(connection: Connection, domain: str, urls: Sequence[str]) -> dict[str, ListedPage]:
     """Those that are stored."""
-    rows = connection.execute(_SQL["pages"], {"domain": domain, "ids": list(map(key_of, urls))})
-    return {row[1]: ListedPage(*row) for row in rows}
+    return {page.url: page for page in pages_by_id(connection, domain, list(map(key_of, urls)))}
+
+
+def pages_by_id(connection: Connection, domain: str, ids: list[int]) -> list[ListedPage]:
+    """Those that are stored, in the order given."""
+    found = {row[0]: ListedPage(*row) for row in connection.execute(_SQL["pages"], {"domain": domain, "ids": ids})}
+    return [found[page] for page in ids if page in found]
 
 
 def branch(connection: Connection, domain: str, url: str) -> Branch | None:

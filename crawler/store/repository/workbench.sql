@@ -51,22 +51,6 @@ JOIN _term t ON t.id = hit.term_id
 JOIN _domain_in_force d ON d.version = t.version AND d.id = t.domain_id
 WHERE d.name = %(domain)s;
 
--- name: nearest_limit
--- From above the limit and from below it in turn, since there are mostly far more below.
-WITH domain AS MATERIALIZED (
-    SELECT id, rel_lmt FROM _domain_in_force WHERE name = %(domain)s
-), score AS MATERIALIZED (
-    SELECT s.id, s.rel_vals[d.id + 1] AS rel_val, s.rel_vals[d.id + 1] - d.rel_lmt AS excess FROM _score s, domain d
-), near AS (
-    (SELECT * FROM score WHERE excess > 0 ORDER BY excess, id LIMIT %(most)s)
-    UNION ALL
-    (SELECT * FROM score WHERE excess <= 0 ORDER BY excess DESC, id LIMIT %(most)s)
-)
-SELECT p.id, p.url, p.title, near.rel_val
-FROM near
-CROSS JOIN LATERAL (SELECT * FROM _page p WHERE p.id = near.id LIMIT 1) p
-ORDER BY row_number() OVER (PARTITION BY excess > 0 ORDER BY abs(excess), p.id), abs(excess), p.id;
-
 -- name: pages
 SELECT p.id, p.url, p.title, s.rel_vals[(SELECT id + 1 FROM _domain_in_force WHERE name = %(domain)s)]
 FROM _page p JOIN _score s USING (id)

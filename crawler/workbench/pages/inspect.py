@@ -8,6 +8,7 @@ from starlette.responses import RedirectResponse, Response
 
 from crawler.commands.arguments import typed_url
 from crawler.commands.crawl.prioritise_links import prioritise_links
+from crawler.commands.tune import limits
 from crawler.commands.tune.explain import explain_url
 from crawler.commands.tune.label import label
 from crawler.core.errors import InputError
@@ -30,15 +31,24 @@ from crawler.workbench.request_context import Context, RequestContext
 router = APIRouter(prefix="/inspect")
 
 _LISTED = 25
-_QUEUE = 200
+_QUEUE = 100
+_ROUND = 5  # labels
 _VERDICTS = {"relevant": True, "irrelevant": False}
 
 
 def _queue(context: RequestContext) -> Figure:
-    """The pages nearest the limit, with room for those that are labelled already."""
-    most = (len(context.verdicts) // _QUEUE + 2) * _QUEUE
-    find = partial(workbench.nearest_limit, domain=context.domain, most=most)
-    return context.read_figure(("queue", context.domain), "Finding the borderline pages", find, most)
+    """The pages to label next. They are chosen anew after each round, so that the list holds still in between."""
+    name, said = context.domain, list(context.verdicts.items())
+    known = tuple(said[: len(said) - len(said) % _ROUND])
+
+    def find(connection: Connection) -> list[workbench.ListedPage]:
+        labels = [Label(url, name, is_relevant) for url, is_relevant in known]
+        with reports.snapshot(connection):
+            active = versions.domains_in_force(connection)
+            found = limits.gather(connection, [each for each in active if each.name == name], labels, active)
+            return workbench.pages_by_id(connection, name, [page for each in found for page in each.offers(_QUEUE)])
+
+    return context.read_figure(("queue", name), "Finding the borderline pages", find, known)
 
 
 @router.get("")

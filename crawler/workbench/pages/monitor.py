@@ -10,16 +10,17 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from crawler.commands.tune.classify import classify
+from crawler.commands.tune.limits import doubtful_limits
 from crawler.commands.tune.retrain import retrain
-from crawler.core.results import Classification, Status
-from crawler.store.repository import reports, workbench
+from crawler.core.results import Classification, LimitProposal, Status
+from crawler.store.repository import reports, versions, workbench
 from crawler.store.server.database import Connection
 from crawler.workbench import charts
 from crawler.workbench.forms import beside, whole_number
-from crawler.workbench.jobs import Done, report
+from crawler.workbench.jobs import Done, Figure, report
 from crawler.workbench.pages import shared
 from crawler.workbench.rendering import moment
-from crawler.workbench.request_context import Context
+from crawler.workbench.request_context import Context, RequestContext
 
 router = APIRouter(prefix="/monitor")
 
@@ -61,10 +62,21 @@ def monitor(context: Context) -> Response:
         status=status,
         extensions=_commonest_extensions(status.value) if status.value else [],
         history=history,
+        doubts=_doubts(context),
         best=workbench.best_pages(context.connection, context.domain, shared.TOP),
         hubs=shared.hubs(context),
         poll=1 if is_paused or is_running or crawl_state.is_crawling else 4,
     )
+
+
+def _doubts(context: RequestContext) -> Figure:
+    labels = context.labels
+
+    def find(connection: Connection) -> list[LimitProposal]:
+        with reports.snapshot(connection):
+            return doubtful_limits(connection, versions.domains_in_force(connection), labels)
+
+    return context.read_figure("doubts", "Judging the limits", find, shared.labels_stamp(context))
 
 
 def _commonest_extensions(status: Status) -> list[str]:
@@ -149,7 +161,7 @@ def retrain_ranker(context: Context) -> Response:
         with crawls.paused() as pause:
             pass
         when = "The crawl was restarted, and relearns" if pause.resumes else "The next crawl to start will relearn"
-        what = f"Trained the classifier of {trained}" if trained else "No domain has labels enough to train on"
+        what = f"Trained the classifier of {trained}" if trained else "No classifier could be trained (see why below)"
         context.app.trained = results
         return Done(f"{what}. {when} from the latest pages.")
 

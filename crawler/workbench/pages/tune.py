@@ -9,16 +9,16 @@ from typing import NamedTuple
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from crawler.commands.tune import checked_edits, rescore_undo
-from crawler.commands.tune.calibrate import calibrate
+from crawler.commands.tune import checked_edits, limits, rescore_undo
 from crawler.commands.tune.rescore import rescore
 from crawler.core.errors import InputError
 from crawler.core.messages import count
 from crawler.core.records import Domain, Tables, Term
-from crawler.core.results import Rows
+from crawler.core.results import LimitProposal, Rows
 from crawler.inputs import tables, undo_copies
 from crawler.inputs.settings import read_settings
-from crawler.store.repository import versions, workbench
+from crawler.store.repository import reports, versions, workbench
+from crawler.store.server.database import Connection
 from crawler.text.printable import is_printable
 from crawler.text.words import tidy
 from crawler.workbench import charts
@@ -32,7 +32,6 @@ router = APIRouter(prefix="/tune")
 _SAMPLE = 5_000  # pages
 _ROWS = 25
 _LISTED = 20  # pages gained, pages lost, and changes that Undo would make
-_FEWEST_LABELS = 3  # of each kind, before a limit is proposed
 _one_preview_at_a_time = threading.Lock()
 
 
@@ -76,7 +75,7 @@ def tune(context: Context) -> Response:
         histogram=values and on_file.domain and charts.histogram(values, on_file.domain.rel_lmt, 1 / share),
         values=values,
         scale=1 / share,
-        proposal=_proposal(context, on_file.digest) if on_file.domain else None,
+        proposal=_proposal(context, on_file.domain, on_file.digest) if on_file.domain else None,
         rows=_with_typed(context, found[first : first + _ROWS], rows),
         page=first // _ROWS + 1,
         last_page=max(len(found) - 1, 0) // _ROWS + 1,
@@ -139,12 +138,14 @@ def _preview(context: RequestContext, digest: str) -> Figure:
     return context.figure(("preview", digest), "Trying the edit on the stored pages", work, stamp)
 
 
-def _proposal(context: RequestContext, digest: str) -> Figure | None:
-    said = list(context.verdicts.values())
-    if min(said.count(True), said.count(False)) < _FEWEST_LABELS:
-        return None
-    work = partial(calibrate, context.workspace, context.domain, borderline=0)
-    return context.figure(("limit", digest), "Reading your labels", work, shared.labels_stamp(context))
+def _proposal(context: RequestContext, domain: Domain, digest: str) -> Figure:
+    labels = context.labels
+
+    def find(connection: Connection) -> LimitProposal | None:
+        with reports.snapshot(connection):
+            return next((each.proposal() for each in limits.gather(connection, [domain], labels)), None)
+
+    return context.read_figure(("limit", domain.name, digest), "Judging the limit", find, shared.labels_stamp(context))
 
 
 @router.post("")
