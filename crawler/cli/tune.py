@@ -21,6 +21,8 @@ _MOST_TERMS_OF_A_MISS = 3
 _MOST_SCORED_TERMS = 8
 _MOST_WEIGHTS = 15
 _CAUSES = {
+    ("gained", "formula"): "the new formula",
+    ("lost", "formula"): "the new formula",
     ("gained", "path"): "now reached",
     ("lost", "path"): "no longer reached",
     ("gained", "exclusion"): "no longer excluded or a duplicate",

@@ -178,7 +178,9 @@ class MeaningReasons:
     def in_words(self) -> str:
         if self.fit is None:
             return "Only spelling counts, since the page has too little running text in the domain's language."
-        return f"The page's meaning fits the subject by {self.fit:.0%}, so its terms count {self.factor:.2f} times."
+        return (
+            f"The page's meaning fits the subject by {self.fit:.0%}, so positive terms count {self.factor:.2f} times."
+        )
 
 
 @dataclass(frozen=True)

@@ -244,6 +244,9 @@ def test_balanced_scores_stay_until_a_rescore_which_carries_a_pinned_limit_over(
     assert sum(term.contribution for term in explained.terms) == pytest.approx(before[0][1], abs=1e-5)
     preview = project.run("rescore", "--dry-run").stderr
     assert ("limit = 0.8 becomes" in preview) == bool(limit)
+    changes = project.api.rescore(dry_run=True)[0]["changes"]
+    assert bool(changes) != bool(limit)
+    assert all(change["cause"] == "formula" and change["rel_val_before"] > 0 for change in changes)
     assert (project.rows(query), settings.read_text()) == (before, written)
 
     project.api.rescore()

@@ -41,9 +41,9 @@ class _Side:
     def _scorer(self) -> Scorer | None:
         return Scorer([self.domain]) if self.domain and not self.is_outdated else None
 
-    def score(self, page: int, document: Document) -> tuple[float | None, dict[str, float]]:
+    def score(self, document: Document) -> tuple[float | None, dict[str, float]]:
         if self._scorer is None:
-            return self.relevant.get(page), {}
+            return None, {}
         scores = self._scorer.score(document, None)
         return scores.rel_vals[0], {part.term: part.contribution for part in self._scorer.parts(scores, 0)}
 
@@ -82,16 +82,20 @@ def compare(
 def _describe(connection: Connection, kind: str, pages: list[int], was: _Side, now: _Side) -> list[dict[str, Any]]:
     described = {}
     for page, url, document in lookup.documents(connection, pages):
-        (rel_val_before, before), (rel_val, after) = was.score(page, document), now.score(page, document)
+        (rel_val_before, before), (rel_val, after) = was.score(document), now.score(document)
         shifts = {term: round(after.get(term, 0.0) - before.get(term, 0.0), 6) for term in sorted(before | after)}
         leading = sorted(filter(shifts.get, shifts), key=lambda term: -abs(shifts[term]))[:_MOST_TERMS]
+        cause = (was if kind == "gained" else now).lacks(page)
+        if was.domain and was.is_outdated:  # only its stored value is known
+            rel_val_before, leading = lookup.scores(connection, url)[was.domain.name].rel_val, []
+            cause = "formula" if cause == "relevance" else cause
         described[page] = {
             "change": kind,
             "url": url,
             "title": document.title,
-            "cause": (was if kind == "gained" else now).lacks(page),
+            "cause": cause,
             "rel_val_before": rel_val_before,
             "rel_val": rel_val,
-            "terms": {} if was.is_outdated else {term: shifts[term] for term in leading},
+            "terms": {term: shifts[term] for term in leading},
         }
     return [described[page] for page in pages]
