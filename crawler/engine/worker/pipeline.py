@@ -6,8 +6,7 @@ import traceback
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import zstandard
-
+from crawler.core import zstd
 from crawler.core.errors import OntocrawlError
 from crawler.core.records import NOARCHIVE, Document, Link
 from crawler.core.urls import hash_of, host_of
@@ -68,7 +67,7 @@ class PagePipeline:
 
     def __post_init__(self) -> None:
         self._first_term_ids = first_term_ids(self.scorer.domains)
-        self._compressor = zstandard.ZstdCompressor(level=1)
+        self._compressor = zstd.ZstdCompressor(level=1)
         self._logged_bugs: set[str] = set()
 
     async def process(self, leased: LeasedUrl, slot: Slot) -> Result:
@@ -188,7 +187,7 @@ class PagePipeline:
         return suspect._replace(final_url=answer.response.url, first_status=answer.first_status, message=message)
 
     def _compress(self, response: Response) -> bytes:
-        return self._compressor.compress(response.message())
+        return self._compressor.compress(response.message(), zstd.ZstdCompressor.FLUSH_FRAME)
 
     async def _retry_or_fail(self, leased: LeasedUrl, error: FetchError, started_at: float) -> Failed | Retry:
         host, is_final = host_of(leased.url), isinstance(error, FinalFetchError)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from decimal import Decimal
 
-import zstandard
-
+from crawler.core import zstd
 from crawler.core.records import Document
 from crawler.publish.exports.text import json_text, printable, utc_seconds
 from crawler.store.repository.exports import ExportedPage, Snapshot
@@ -19,9 +18,8 @@ _UNSAFE = re.compile(r"<|(?<=\])\(|[\ufeff\ufffe\uffff]")
 
 def pages(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
     """Each page's URL and Markdown."""
-    decompressor = zstandard.ZstdDecompressor()
     for page, document, stored in snapshot.documents():
-        response = Response.from_message(page.url, decompressor.decompress(stored)) if stored else None
+        response = Response.from_message(page.url, zstd.decompress(stored)) if stored else None
         yield page.url, f"{front_matter(page)}\n{printable(_body(response, document)).rstrip()}\n"
 
 

@@ -15,8 +15,7 @@ from http.client import responses as reasons
 from importlib.metadata import version
 from typing import BinaryIO
 
-import zstandard
-
+from crawler.core import zstd
 from crawler.publish.exports.text import json_text, utc_seconds
 from crawler.store.repository.exports import Snapshot
 from crawler.web.fetch.content_coding import BodyError
@@ -47,9 +46,8 @@ def _records(snapshot: Snapshot) -> Iterator[bytes]:
     fields = {"WARC-Type": "warcinfo", "WARC-Record-ID": info_id, "WARC-Date": utc_seconds(snapshot.taken_at)}
     yield _record(fields | {"Content-Type": "application/warc-fields"}, _as_lines(about))
 
-    decompressor = zstandard.ZstdDecompressor()
     for url, fetched_at, reservations, stored in snapshot.responses():
-        response = Response.from_message(url, decompressor.decompress(stored))
+        response = Response.from_message(url, zstd.decompress(stored))
         tags, labels = snapshot.marks(url)
         verdicts = {name: label for name, label in labels.items() if label}
         ours = {

@@ -9,9 +9,9 @@ from collections.abc import AsyncIterator, Collection
 from typing import Any, LiteralString, NamedTuple
 
 import psycopg
-import zstandard
 from psycopg import sql
 
+from crawler.core import zstd
 from crawler.core.records import Document
 from crawler.core.urls import key_of
 from crawler.store import queries
@@ -115,7 +115,7 @@ class Session:
     async def held_answer(self, url: str) -> tuple[Response, int] | None:
         """A suspect's last response, and the status of its first."""
         for final_url, first_status, message in await self._read(_SQL["held_answer"], [key_of(url)]):
-            return Response.from_message(final_url, zstandard.decompress(message)), first_status
+            return Response.from_message(final_url, zstd.decompress(message)), first_status
         return None
 
     async def _read(self, query: LiteralString, parameters: Any) -> list[tuple[Any, ...]]:

@@ -11,8 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import zstandard
-
+from crawler.core import zstd
 from crawler.core.messages import count, inform, warn
 from crawler.core.records import NOARCHIVE, Document
 from crawler.core.urls import key_of, origin_of
@@ -96,7 +95,7 @@ def _drop_unarchivable_versions(connection: Connection) -> int:
 
 def _read(url: str, message: bytes) -> Document | None:
     try:
-        return read_response(Response.from_message(url, zstandard.decompress(message)))[0]
+        return read_response(Response.from_message(url, zstd.decompress(message)))[0]
     except Exception:  # one odd response must not lock the curator out of the repository
         return None
 

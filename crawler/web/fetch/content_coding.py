@@ -3,7 +3,8 @@
 import zlib
 
 import brotli
-import zstandard
+
+from crawler.core import zstd
 
 MAX_BODY_BYTES = 20 * 1024 * 1024
 TOO_LARGE = f"larger than {MAX_BODY_BYTES >> 20} MiB"
@@ -33,7 +34,7 @@ def decompress(body: bytes, content_encoding: str, limit: int = MAX_BODY_BYTES) 
             break
         try:
             body, is_whole = _CODINGS[coding](body, limit)
-        except (zlib.error, brotli.error, zstandard.ZstdError):
+        except (zlib.error, brotli.error, zstd.ZstdError):
             raise BodyError(f"body is not valid {coding}") from None
         if len(body) > limit:
             raise BodyError(f"larger than {limit >> 20} MiB")
@@ -47,7 +48,7 @@ def beginning(body: bytes, content_encoding: str, limit: int) -> bytes:
     try:
         for coding in reversed(_codings(content_encoding)[:_MAX_CODINGS]):
             body = body and _CODINGS[coding](body, limit)[0]
-    except (zlib.error, brotli.error, zstandard.ZstdError):
+    except (zlib.error, brotli.error, zstd.ZstdError):
         return b""
     return body[:limit]
 
@@ -134,21 +135,16 @@ def _feed_brotli(pieces: list[bytes], limit: int) -> tuple[bytes, bool]:
 
 
 def _zstd(data: bytes, limit: int) -> tuple[bytes, bool]:
-    # Only the reader can be bounded, and only the other interface can tell a whole frame from a cut one.
-    decompressor = zstandard.ZstdDecompressor()
-    body = decompressor.stream_reader(data, read_across_frames=True).read(limit + 1)
-    place = 0
+    body, place = bytearray(), 0
     for _ in range(_MAX_MEMBERS):
-        if place == len(data) or len(body) > limit:
-            return body, True
-        frame = decompressor.decompressobj()
-        while not frame.eof and (piece := data[place : place + _STEP]):
-            frame.decompress(piece)
+        frame = zstd.ZstdDecompressor()
+        while not frame.eof and len(body) <= limit and (piece := data[place : place + _STEP]):
+            body += frame.decompress(piece, limit + 1 - len(body))
             place += len(piece)
-        if not frame.eof:
-            break
         place -= len(frame.unused_data)
-    return body, False
+        if not frame.eof or place == len(data):
+            return bytes(body), frame.eof
+    return bytes(body), False
 
 
 _CODINGS = {"gzip": _gzip, "x-gzip": _gzip, "deflate": _deflate, "br": _brotli, "zstd": _zstd}
