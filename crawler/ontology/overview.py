@@ -8,7 +8,6 @@ from typing import NamedTuple
 from crawler.core.collector import collector_paused
 from crawler.core.messages import Warn
 from crawler.core.steps import step
-from crawler.ontology import labels
 from crawler.ontology.concepts import Reader
 from crawler.ontology.imports import Loader
 from crawler.ontology.selection import possible_subtrees
@@ -18,7 +17,6 @@ from crawler.ontology.tree import ConceptTree
 class Language(NamedTuple):
     code: str
     concepts: int  # that have a name in it
-    example: str
     is_default: bool
 
 
@@ -38,16 +36,10 @@ def read_overview(path: Path, warn: Warn) -> Overview:
 
 def _languages(reader: Reader) -> list[Language]:
     defaults, properties = reader.namer.languages, [*reader.properties.labels, *reader.properties.synonyms]
-    counts, examples = Counter[str](), dict[str, str]()
+    counts = Counter[str]()
     for node in reader.nodes:
         if not reader.is_obsolete(node):
-            names = reader.namer.literals(node, properties)
-            texts = {each.language.partition("-")[0]: each.text for each in reversed(names)}
-            texts |= {code: name for name, code in reversed(reader.namer.languages_by_name(node).items())}
-            counts.update(texts.keys())
-            examples = texts | examples
+            codes = {each.language.partition("-")[0] for each in reader.namer.literals(node, properties)}
+            counts.update(codes.union(reader.namer.languages_by_name(node).values()))  # which places untagged names
     others = [code for code, _ in counts.most_common() if code not in defaults and re.fullmatch("[a-z]{2,3}", code)]
-    return [
-        Language(code, counts[code], labels.clean(examples.get(code, "")), code in defaults)
-        for code in (*defaults, *others)
-    ]
+    return [Language(code, counts[code], code in defaults) for code in (*defaults, *others)]

@@ -14,16 +14,27 @@ class ConceptTree:
         self.entries = sorted(outline, key=lambda entry: (entry.label.casefold(), entry.iri))
         self.places = {entry.iri: place for place, entry in enumerate(self.entries)}
         self.parents = [[self.places[iri] for iri in entry.parents] for entry in self.entries]
-        self.children: list[list[int]] = [[] for _ in self.entries]
-        for place, parents in enumerate(self.parents):
-            for parent in parents:
-                self.children[parent].append(place)
         self.sizes = [0] * len(self.entries)  # of each branch, with its head
         for above in ancestors(self.entries):
             for place in above:
                 self.sizes[place] += 1
+        self.parents = list(map(self._nearest_parents, range(len(self.entries))))
+        self.children: list[list[int]] = [[] for _ in self.entries]
+        for place, parents in enumerate(self.parents):
+            for parent in parents:
+                self.children[parent].append(place)
         self.tops = self._tops()
         self._names = [_plain("\n".join([entry.label, *entry.names])) for entry in self.entries]
+
+    def _nearest_parents(self, place: int) -> list[int]:
+        """Not one that lies above another, as a scheme does that holds every concept. Equal sizes mark a cycle."""
+        parents, sizes = self.parents[place], self.sizes
+        if len(parents) < 2:
+            return parents
+        largest = max(sizes[parent] for parent in parents)
+        lower = [parent for parent in parents if sizes[place] < sizes[parent] < largest]
+        implied = {each for parent in lower for each in self.above([parent]) if sizes[each] > sizes[parent]}
+        return [parent for parent in parents if parent not in implied]
 
     def _tops(self) -> list[int]:
         tops = [place for place, parents in enumerate(self.parents) if not parents]

@@ -15,6 +15,7 @@ from crawler.workbench.pages import (
     inspect,
     monitor,
     oai,
+    ontology_concepts,
     ontology_upload,
     search,
     seeds,
@@ -37,7 +38,19 @@ def oai_app(workspace: Workspace) -> FastAPI:
 def workbench_app(workbench: AppState) -> FastAPI:
     app = oai_app(workbench.workspace)
     app.state.workbench = workbench
-    for module in (home, setup, ontology_upload, seeds, monitor, tune, suggestions, inspect, search, explore):
+    for module in (
+        home,
+        setup,
+        ontology_upload,
+        seeds,
+        monitor,
+        tune,
+        ontology_concepts,
+        suggestions,
+        inspect,
+        search,
+        explore,
+    ):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (OntocrawlError, HTTPException):

@@ -127,6 +127,12 @@ class RequestContext:
         self._awaits_figures |= figure.is_due
         return figure
 
+    def file_figure(self, key: Hashable, title: str, work: Callable[[], Any], stamp: Hashable) -> Figure:
+        """A figure that the repository has no part in."""
+        figure = self.app.figures.get(key, stamp, title, work, self._deadline - time.monotonic(), is_moving=False)
+        self._awaits_figures |= figure.is_due
+        return figure
+
     def read_figure(self, key: Hashable, title: str, query: _Query, stamp: Hashable = None) -> Figure:
         """A figure that is read from the database."""
         return self.figure(key, title, lambda: self.app.read(query), stamp)

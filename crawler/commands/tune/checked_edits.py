@@ -9,12 +9,12 @@ from pathlib import Path
 from crawler.commands.setup.domains import table_names
 from crawler.core.errors import InputError
 from crawler.core.records import Synonym, Tables, Term
-from crawler.inputs.files import project_path, read_bytes
+from crawler.inputs.files import project_path, read_bytes, write_whole
 from crawler.inputs.settings import Settings, choose_domain, read_settings
 from crawler.inputs.settings_editor import editing_settings
 from crawler.inputs.table_edits import read_tables, replace_rows
-from crawler.inputs.tables import TermFinder
-from crawler.ontology.merge import EDITED
+from crawler.inputs.tables import TermFinder, synonyms_csv, weights_csv
+from crawler.ontology.merge import EDITED, base_of
 from crawler.text.languages import codes_of, tags_in
 
 
@@ -62,6 +62,8 @@ def check_unchanged(folder: Path, name: str | None, shown: str) -> None:
 def save_edit(folder: Path, name: str, edit: Edit, shown: str) -> None:
     """`shown` is the domain's digest at the time."""
     check_unchanged(folder, name, shown)
+    if edit.changes_tables and ensure_weight_table(folder, name):
+        shown = digest(folder, read_settings(folder), [name])
     domain = read_settings(folder).domains[name]
     with editing_settings(folder) as document:
         section = document["domains"][name]
@@ -73,8 +75,6 @@ def save_edit(folder: Path, name: str, edit: Edit, shown: str) -> None:
             del section["limit"]
         if not edit.changes_tables:
             return
-        if not domain.weights:
-            raise InputError(f"[domains.{name}] names no weight table. Run 'ontocrawl compile' to write one.")
         weights = project_path(folder, domain.weights)
         syntable = project_path(folder, domain.syntable) if domain.syntable else None
         wanted = _edited(read_tables(weights, syntable, lambda _: None, codes_of(tags_in(domain.language))), edit)
@@ -83,6 +83,29 @@ def save_edit(folder: Path, name: str, edit: Edit, shown: str) -> None:
             syntable = folder / file
         check_unchanged(folder, name, shown)  # again, since a large table takes a while to read
         replace_rows(weights, syntable, wanted)
+
+
+def ensure_weight_table(folder: Path, name: str) -> bool:
+    """Gives a domain that has only an ontology the tables that it scores by, as files. False if it needs none."""
+    from crawler.ontology.compiler import Options, compile_tables  # slow to load
+
+    domain = read_settings(folder).domains[name]
+    if domain.weights:
+        return False
+    options = Options(tuple(domain.subtree), domain.language, domain.reasoning)
+    tables = compile_tables(project_path(folder, domain.ontology), lambda _: None, options)
+    contents = {"weights": weights_csv(tables.terms)}
+    if not domain.syntable:  # one of the curator's own counts instead of the ontology's synonyms
+        contents["syntable"] = synonyms_csv(tables.synonyms)
+    with editing_settings(folder) as document:
+        section = document["domains"][name]
+        for kind, content in contents.items():
+            section[kind] = file = _free_name(folder, table_names(name)[kind])
+            write_whole(folder / file, content)
+            write_whole(base_of(folder / file), content)  # so that compiling again keeps the edits
+        if tables.languages and not domain.language:
+            section["language"] = list(tables.languages)
+    return True
 
 
 def _free_name(folder: Path, file: str) -> str:

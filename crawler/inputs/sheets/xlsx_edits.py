@@ -10,8 +10,10 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from crawler.core.messages import first_and_more, warn
 from crawler.inputs.sheets.reading import COMMENT, Edits, Sheet
 from crawler.inputs.sheets.xlsx import filled_cells, is_workbook, open_workbook
+from crawler.inputs.sheets.xlsx_formulas import formulas_using
 
 # The parts of a workbook that openpyxl writes anew without loss, or that hold none of the curator's work.
 _REWRITTEN = re.compile(
@@ -52,6 +54,7 @@ def edited_workbook(data: bytes, sheet: Sheet, edits: Edits) -> bytes:
 
     for line, values in edits.changed.items():
         fill(line, values)
+    _warn_of_stale_formulas(book, sheet, edits)
     end = max((cell.row for cell in filled_cells(worksheet)), default=0)
     # openpyxl does not adjust formulas or merged ranges to moved cells, so beside those a deleted row is left blank.
     may_move = all(span.max_row <= sheet.header_line for span in worksheet.merged_cells.ranges) and not any(
@@ -82,6 +85,23 @@ def edited_workbook(data: bytes, sheet: Sheet, edits: Edits) -> bytes:
             if table.autoFilter:
                 table.autoFilter.ref = table.ref
     return _saved(book, data, sheet.path)
+
+
+def _warn_of_stale_formulas(book: Any, sheet: Sheet, edits: Edits) -> None:
+    """Call while the rows are still where they were."""
+    if "weight" not in sheet.columns:
+        return
+    columns = {name: number for number, name in enumerate(sheet.columns, 1)}
+    changed = [(line, columns[name]) for line, values in edits.changed.items() for name in values if name in columns]
+    changed += [(line, column) for line in edits.deleted for column in columns.values()]
+    stale = formulas_using(book, [(sheet.title, *place) for place in changed])
+    rows = [row for row in sheet.rows if (sheet.title, row.line, columns["weight"]) in stale]
+    if kept := [f"'{row.cells['term']}' ({row.cells['weight']})" for row in rows if row.line not in edits.deleted]:
+        warn(
+            f"{sheet.path}: formulas use what this edit changes, and only a spreadsheet can work them out again. "
+            f"So these weights stay as they were: {first_and_more(kept, 10)}. "
+            "A weight that you set replaces its formula."
+        )
 
 
 def loses_parts(old: bytes, new: bytes) -> bool:

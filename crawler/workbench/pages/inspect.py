@@ -16,10 +16,10 @@ from crawler.core.messages import count
 from crawler.core.records import Document
 from crawler.core.results import Rows
 from crawler.core.urls import key_of
-from crawler.inputs.labels import Label, split_tags
+from crawler.inputs.labels import Label, split_tags, verdicts
 from crawler.publish.analyses import related_pages
 from crawler.store.frontier.control import take_control
-from crawler.store.repository import analyses, neighbours, reports, versions, workbench
+from crawler.store.repository import analyses, concept_pages, neighbours, reports, versions, workbench
 from crawler.store.server.database import Connection
 from crawler.workbench.forms import beside
 from crawler.workbench.highlighting import marked
@@ -79,6 +79,7 @@ def page(context: Context) -> Response:
     with reports.snapshot(connection, reads_frontier=True):
         explanation = explain_url(connection, context.value("url"), context.settings, with_matches=False)
         stored = neighbours.page(connection, explanation.url)
+        concepts = concept_pages.of_page(connection, name, key_of(stored[0])) if stored else []
         in_force = next((each for each in versions.domains_in_force(connection) if each.name == name), None)
     url = explanation.url
     return context.render(
@@ -87,6 +88,7 @@ def page(context: Context) -> Response:
         reasons=next((each for each in explanation.domains if each.domain == name), None),
         text=stored and marked(stored[1], in_force),
         facts=stored and _facts(stored[1]),
+        concepts=concepts,
         verdict=context.verdicts.get(url),
         label=_label_of(context.labels, url, name),
         following=_next_in_queue(context, url) if context.value("queue") else None,
@@ -159,15 +161,48 @@ def save_label(context: Context) -> Response:
         if mark in _VERDICTS:
             relabel(relevant=_VERDICTS[mark])
             return Done(f"Labelled “{title}” {mark}.", following)
-        if mark in ("exclude", "include"):
-            relabel(exclude=mark == "exclude")
-            return Done(f"This page is {'kept out of' if mark == 'exclude' else 'no longer kept out of'} {name}.")
+        if mark == "exclude":
+            relabel(exclude=True)
+            return Done(f"This page is kept out of {name}.")
+        if mark == "include":
+            return _let_back_in(context, url)
         if mark == "clear":
-            relabel(clear=True)
-            return Done(f"Cleared its label in {name}.")
+            return _clear(context, url)
         return Done("Saved its tags.")
 
     return context.act("Labelling", _own_page(context), work)
+
+
+def _labels_now(context: RequestContext, url: str) -> list[Label]:
+    return [each for each in context.app.read(context.workspace.labels) if each.url == url]
+
+
+def _let_back_in(context: RequestContext, url: str) -> Done:
+    """Into this domain alone. An exclusion from every domain becomes one from each of the others."""
+    name, relabel = context.domain, partial(label, context.workspace, url)
+    is_everywhere = any(each.excluded and not each.domain for each in _labels_now(context, url))
+    others = [each for each in context.domains if each != name and is_everywhere]
+    relabel(domain=None if is_everywhere else name, exclude=False)
+    for other in others:
+        relabel(domain=other, exclude=True)
+    if _label_of(_labels_now(context, url), url, name).excluded:
+        raise InputError("A colleague has excluded this page too, so it stays out. Try again to lift that as well.")
+    rest = f" It stays out of {', '.join(others)}." if others else ""
+    return Done(f"This page is no longer kept out of {name}.{rest}")
+
+
+def _clear(context: RequestContext, url: str) -> Done:
+    """What the page shows may come from a label for every domain, which clearing this domain's would leave."""
+    name, relabel = context.domain, partial(label, context.workspace, url, domain=context.domain)
+    relabel(clear=True)
+    left = _label_of(_labels_now(context, url), url, name)
+    if left.tags:
+        relabel(untag=left.tags)
+    if left.excluded:
+        _let_back_in(context, url)
+    if url in verdicts(_labels_now(context, url), name):
+        raise InputError(f"Its verdict is a colleague's, or is for every domain. Give one for {name} to overrule it.")
+    return Done(f"Cleared its label in {name}.")
 
 
 @router.post("/step")

@@ -4,11 +4,12 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fastapi import APIRouter
 from starlette.responses import Response
 
+from crawler.analysis.fitting import FEWEST_OF_EACH
 from crawler.commands.tune import checked_edits, limits, rescore_undo
 from crawler.commands.tune.rescore import rescore
 from crawler.core.errors import InputError
@@ -32,6 +33,7 @@ router = APIRouter(prefix="/tune")
 _SAMPLE = 5_000  # pages
 _ROWS = 25
 _LISTED = 20  # pages gained, pages lost, and changes that Undo would make
+_CHANGES = 50  # on each page of the whole list
 _one_preview_at_a_time = threading.Lock()
 
 
@@ -51,6 +53,8 @@ _ORDERS: dict[str, Callable[[Row], tuple[float, ...]]] = {
 
 
 def _own_page(context: RequestContext) -> str:
+    if context.value("tab") == "concepts":
+        return context.link("/tune/concepts")
     return context.link("/tune", **{name: context.value(name) for name in ("find", "order", "page")})
 
 
@@ -58,9 +62,7 @@ def _own_page(context: RequestContext) -> str:
 def tune(context: Context) -> Response:
     name, connection, share = context.domain, context.connection, shared.sample_share(context, _SAMPLE)
     on_file = context.on_file(name)
-    everything = checked_edits.digest(context.folder, context.settings, context.settings.domains)
-    preview = _preview(context, everything) if context.edited else None
-    values, version = sorted(workbench.rel_vals(connection, name, share)), versions.version(connection, None)
+    effect, values = effect_of_edits(context), sorted(workbench.rel_vals(connection, name, share))
     rows = _rows(context, on_file.domain, share) if on_file.domain else []
     found = _found(context, rows)
     first = min(context.page_number() - 1, max(len(found) - 1, 0) // _ROWS) * _ROWS
@@ -68,18 +70,47 @@ def tune(context: Context) -> Response:
         "tune.html",
         on_file=on_file,
         own=context.settings.domains[name],
-        everything=everything,
-        preview=preview,
-        undo=_undo(context, everything) if context.edited or (version and version.previous) else None,
-        listed=_LISTED,
+        **effect,
         histogram=values and on_file.domain and charts.histogram(values, on_file.domain.rel_lmt, 1 / share),
         values=values,
         scale=1 / share,
         proposal=_proposal(context, on_file.domain, on_file.digest) if on_file.domain else None,
+        lacking=_lacking_labels(context),
+        fewest_labels=FEWEST_OF_EACH,
         rows=_with_typed(context, found[first : first + _ROWS], rows),
         page=first // _ROWS + 1,
         last_page=max(len(found) - 1, 0) // _ROWS + 1,
         back=_own_page(context),
+    )
+
+
+def effect_of_edits(context: RequestContext, tab: str = "") -> dict[str, Any]:
+    """For effect.html. Apply and Undo come back to `tab`."""
+    everything = checked_edits.digest(context.folder, context.settings, context.settings.domains)
+    version = versions.version(context.connection, None)
+    return {
+        "everything": everything,
+        "preview": _preview(context, everything, _LISTED) if context.edited else None,
+        "undo": _undo(context, everything) if context.edited or (version and version.previous) else None,
+        "listed": _LISTED,
+        "tab": tab,
+    }
+
+
+@router.get("/changes")
+def changes(context: Context) -> Response:
+    """Describing a page takes time, so the preview lists ten times more only when the curator gets that far."""
+    everything = checked_edits.digest(context.folder, context.settings, context.settings.domains)
+    page, most = context.page_number(), 4 * _CHANGES
+    while most < page * _CHANGES:
+        most *= 10
+    return context.render(
+        "tune_changes.html",
+        preview=_preview(context, everything, most) if context.edited else None,
+        of=context.value("of") or context.domain,
+        kind=context.choice("kind", ["gained", "lost"]),
+        page=page,
+        per_page=_CHANGES,
     )
 
 
@@ -126,16 +157,22 @@ def _undo(context: RequestContext, digest: str) -> Figure:
     return context.read_figure(key, "Working out what Undo would change", plan, shared.labels_stamp(context))
 
 
-def _preview(context: RequestContext, digest: str) -> Figure:
+def _preview(context: RequestContext, digest: str, most: int) -> Figure:
     def work() -> Rows | None:
         with _one_preview_at_a_time:
             settings = read_settings(context.folder)
             if checked_edits.digest(context.folder, settings, settings.domains) != digest:
                 raise InputError("The tables were edited again meanwhile. Reload this page.")
-            return rescore(context.workspace, dry_run=True, top=_LISTED)
+            return rescore(context.workspace, dry_run=True, top=most)
 
     stamp = shared.labels_stamp(context)
-    return context.figure(("preview", digest), "Trying the edit on the stored pages", work, stamp)
+    return context.figure(("preview", digest, most), "Trying the edit on the stored pages", work, stamp)
+
+
+def _lacking_labels(context: RequestContext) -> dict[str, int]:
+    said = list(context.verdicts.values())
+    counts = {"relevant": said.count(True), "irrelevant": said.count(False)}
+    return {kind: FEWEST_OF_EACH - number for kind, number in counts.items() if number < FEWEST_OF_EACH}
 
 
 def _proposal(context: RequestContext, domain: Domain, digest: str) -> Figure:

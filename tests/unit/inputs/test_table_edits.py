@@ -172,3 +172,23 @@ def test_an_escaped_comma_needs_no_quotation_marks(tmp_path):
 def test_a_terms_key_is_that_of_its_pattern(name, case_counts):
     pattern = term_pattern(name, case_counts=case_counts)
     assert tables.term_key(name, case_counts=case_counts) == (pattern.key if pattern else "")
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_stale"),
+    [
+        ("=$B$2*2", True),
+        ("=MAX(B1:B2)", True),
+        ("='my notes'!A1", True),
+        ("=heaviest", True),
+        ("=B3*2", False),
+        ("='my notes'!B2", False),
+        ("=1/4", False),
+    ],
+)
+def test_a_weight_whose_formula_uses_an_edited_one_is_named(tmp_path, caplog, formula, is_stale):
+    table = [["term", "weight"], ["ball", 1], ["bat", 1], ["bail", formula]]
+    path = workbook(tmp_path / "t.xlsx", table=table, **{"my notes": [["=table!B2"]]})
+    patched(path, b"</f><v />", b"</f><v>2</v>")
+    add_rows(path, None, [Term("ball", 3)], [])
+    assert ("these weights stay as they were: 'bail' (2)" in caplog.text) == is_stale
