@@ -51,11 +51,11 @@ class Project:
     def __exit__(self, *_: object) -> None:
         self._uses.pop().close()
 
-    def init(self) -> Self:
-        """Write a project with the starter domains. Nothing is overwritten."""
+    def init(self, *, empty: bool = False) -> Self:
+        """Write a project with the starter domains, or if `empty` with none. Nothing is overwritten."""
         from crawler.commands.setup.init import init
 
-        init(self._workspace)
+        init(self._workspace, empty=empty)
         return self
 
     def demo(self, *, on_progress: Callable[[Progress], None] | None = None) -> Summary:

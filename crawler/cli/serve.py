@@ -17,7 +17,7 @@ def serve(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     project: Folder = None,
 ) -> None:
-    """Open the project in a browser: set up, monitor, tune, inspect and explore."""
+    """Open the project in a browser: set up, monitor, tune, inspect and explore. An empty folder becomes a project."""
     from crawler.workbench.server import serve
 
     workspace = workspace_of(project)

@@ -32,12 +32,17 @@ def demo(
 @app.command(epilog="Example: ontocrawl init my-crawl")
 def init(
     folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="By default this folder.")] = None,
+    empty: Annotated[bool, typer.Option("--empty", help="Leave the starter domains out.")] = False,
     project: Folder = None,
 ) -> None:
-    """Write a project with the starter domains."""
+    """Write a project, by default with the starter domains."""
     from crawler.commands.setup.init import init
 
-    init(written := workspace_of(folder or project))
+    init(written := workspace_of(folder or project), empty=empty)
+    if empty:
+        say(f"Wrote a project in {written.path}, with no domain yet.")
+        say("Add one there with 'ontocrawl serve' or 'ontocrawl draft'.")
+        return
     say(f"Wrote a project in {written.path}, with the domains cricket, football, hockey and computer_science.")
     say("Set contact in its ontocrawl.toml, then run 'ontocrawl crawl --max-pages 200' there.")
 

@@ -13,7 +13,7 @@ from crawler.inputs.files import project_path, read_bytes
 from crawler.inputs.labels import Label, checked_labels
 from crawler.inputs.scope import Scope
 from crawler.inputs.seeds import from_each, read_seeds
-from crawler.inputs.settings import FILE_NAME, Settings
+from crawler.inputs.settings import FILE_NAME, Settings, check_has_domain
 from crawler.ontology.hierarchy import OutlineCache, among, read_outlines
 from crawler.ontology.merge import bases_of
 from crawler.scoring.domains import read_domains
@@ -72,6 +72,7 @@ def _suited_to_strategy(folder: Path, settings: Settings, domains: list[Domain],
 
 
 def read_all_seeds(folder: Path, settings: Settings) -> dict[str, int]:
+    check_has_domain(settings)
     file, seeds = folder / FILE_NAME, dict[str, int]()
     domains = sorted(settings.domains.items())
     entries = [(entry, f"domains.{name}", at) for at, (name, each) in enumerate(domains) for entry in each.seeds]

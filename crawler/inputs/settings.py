@@ -202,8 +202,6 @@ class Settings(_Section):
 
     @model_validator(mode="after")
     def _names_fit(self) -> Self:
-        if not self.domains:
-            raise ValueError('there is no domain. Add a section such as [domains.cricket] with ontology = "..."')
         for name in self.domains:
             if not name.strip() or "/" in name or not is_printable(name):
                 raise ValueError(f"{name!r} cannot name a domain. Use printable text without '/'")
@@ -291,8 +289,18 @@ def _describe(error: ErrorDetails) -> str:
     return f"{place} {error['msg'].removeprefix('Input ').replace('a valid ', 'of type ')}{found}"
 
 
+def check_has_domain(settings: Settings) -> None:
+    """A new project may have none, but nothing can be scored until it does."""
+    if not settings.domains:
+        raise InputError(
+            f'{FILE_NAME}: there is no domain. Add a section such as [domains.cricket] with ontology = "...", '
+            "or add one with 'ontocrawl draft' or 'ontocrawl serve'."
+        )
+
+
 def choose_domain(settings: Settings, name: str | None) -> str:
     """The domain that a command was given. It may be left out where there is only one."""
+    check_has_domain(settings)
     if name is None and len(settings.domains) == 1:
         return next(iter(settings.domains))
     if name is None:

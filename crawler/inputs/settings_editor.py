@@ -19,7 +19,11 @@ def editing_settings(folder: Path) -> Iterator[Any]:
         read_settings(folder)
     before = read_text(path, "settings file") if path.exists() else ""
     document = tomlkit.parse(before)
+    if is_new := "domains" not in document:  # so that the first domain is added like any other
+        document["domains"] = tomlkit.table(is_super_table=True)
     yield document
+    if is_new and not document["domains"]:
+        del document["domains"]
     checked_settings(document.unwrap(), f"{path}: ")
     if (after := tomlkit.dumps(document)) != before:
         write_whole(path, after.encode())

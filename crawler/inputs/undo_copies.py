@@ -26,8 +26,7 @@ def keep_copies(folder: Path, paths: Iterable[Path]) -> Path:
     names = (f"{stamp}-{number}" if number > 1 else stamp for number in itertools.count(1))
     place = next(path for name in names if not (path := folder / FOLDER / name).exists())
     for path in paths:
-        whole, root = path.resolve(), folder.resolve()
-        copy = place / (whole.relative_to(root) if whole.is_relative_to(root) else Path("outside", *whole.parts[1:]))
+        copy = copy_in(place, folder, path)
         if path == folder / FILE_NAME:
             copy, data = place / FILE_NAME, _without_servers(read_text(path, "settings file"))
         else:
@@ -37,6 +36,12 @@ def keep_copies(folder: Path, paths: Iterable[Path]) -> Path:
             shutil.copymode(path, copy)
         write_whole(copy, data)
     return place
+
+
+def copy_in(place: Path, folder: Path, path: Path) -> Path:
+    """Where `keep_copies` puts a file of the project in `folder`."""
+    whole, root = path.resolve(), folder.resolve()
+    return place / (whole.relative_to(root) if whole.is_relative_to(root) else Path("outside", *whole.parts[1:]))
 
 
 def write_table(path: Path, data: bytes, copies: Path | None = None) -> None:

@@ -10,7 +10,7 @@ from crawler.core.records import Domain, Meaning, Synonym, Tables, Term
 from crawler.core.steps import step
 from crawler.inputs import tables
 from crawler.inputs.files import project_path
-from crawler.inputs.settings import DomainSettings, Settings
+from crawler.inputs.settings import DomainSettings, Settings, check_has_domain
 from crawler.inputs.tables import TermFinder
 from crawler.ontology.dependencies import of_file
 from crawler.ontology.hierarchy import OutlineCache
@@ -25,6 +25,7 @@ _ROWS_WORTH_CACHING = 2000
 
 
 def read_domains(folder: Path, settings: Settings, warn: Warn) -> list[Domain]:
+    check_has_domain(settings)
     return [read_domain(folder, name, wanted, warn) for name, wanted in sorted(settings.domains.items())]
 
 

@@ -19,7 +19,9 @@ from crawler.workbench.pages import (
     ontology_upload,
     search,
     seeds,
+    settings,
     setup,
+    start,
     suggestions,
     tune,
 )
@@ -40,7 +42,9 @@ def workbench_app(workbench: AppState) -> FastAPI:
     app.state.workbench = workbench
     for module in (
         home,
+        start,
         setup,
+        settings,
         ontology_upload,
         seeds,
         monitor,
@@ -68,6 +72,8 @@ def workbench_app(workbench: AppState) -> FastAPI:
 
 def _problem(request: Request, error: Exception) -> Response:
     """This needs neither the settings nor the database, since they may be the problem."""
+    if isinstance(error, HTTPException) and error.status_code == 303:
+        return Response(None, 303, error.headers)
     if isinstance(error, HTTPException):
         status, text = error.status_code, "There is no such page." if error.detail == "Not Found" else error.detail
     else:

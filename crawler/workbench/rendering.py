@@ -29,6 +29,12 @@ _IN_THE_BROWSER = {
     r"Give it with --example\.": "Give it as an example page.",
     r"or add --keyword WORDS\.": "or add keywords.",
     r"^--(?:keyword|searxng|mediawiki|forward) ": "",
+    r"^--keyword: ": "",
+    r"Give --query WORDS\.|Give another with --query\.": "Give other words to search for.",
+    r"correct \[fetch\] proxy or the proxy variables": "correct the proxy under Settings",
+    r"Set \[fetch\] contact:": "Give a contact address under Settings:",
+    r"raise \[fetch\] delay": "raise the delay under Settings",
+    r", or raise \[fetch\] timeout": "",
 }
 
 

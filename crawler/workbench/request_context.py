@@ -77,7 +77,9 @@ class RequestContext:
 
     @functools.cached_property
     def domain(self) -> str:
-        """The one that was named, or the first."""
+        """The one that was named, or the first. With none yet, a page that needs one gives way to the first step."""
+        if not self.domains:
+            raise HTTPException(303, headers={"location": link("/setup", job=self.job and self.job.id)})
         name = next(iter(self.values("domain")), "") or self.domains[0]
         if name not in self.settings.domains and self._awaits_job:  # which may just have removed it
             return self.domains[0]
@@ -139,7 +141,7 @@ class RequestContext:
 
     def link(self, path: str, **parameters: object) -> str:
         """To a page about the same domain."""
-        return link(path, domain=self.domain, **parameters)
+        return link(path, domain=self.domain if self.domains else None, **parameters)
 
     def render(self, template: str, *, poll: float = 0, **values: Any) -> Response:
         """With `poll`, the page's live parts are fetched again after so many seconds."""
@@ -147,7 +149,7 @@ class RequestContext:
         is_waiting = self._awaits_figures or busy or self._awaits_job
         frame = {
             "context": self,
-            "domain": self.domain,
+            "domain": self.domain if self.domains else "",
             "domains": self.domains,
             "crawl_state": self.crawl_state,
             "job": self.job,

@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import uvicorn
 
 from crawler.commands.arguments import listed
+from crawler.commands.setup.init import init, is_vacant
 from crawler.commands.workspace import Workspace
 from crawler.core.errors import InputError
-from crawler.core.messages import warn
+from crawler.core.messages import inform, warn
 from crawler.core.urls import ascii_name
 from crawler.workbench.app import oai_app, workbench_app
 from crawler.workbench.opening import open_in_browser
@@ -33,10 +34,13 @@ def serve(
     oai_only: bool,
     open_browser: bool,
 ) -> None:
-    database = workspace.database()
     with _listening(host, port) as listener, contextlib.ExitStack() as stack:
         address, port = listener.getsockname()[:2]
         policy = _policy(host, address, listed(names), oai_only=oai_only)
+        if not oai_only and is_vacant(workspace.path):
+            init(workspace, empty=True)
+            inform(f"This folder was empty, so a new project begins in it: {workspace.path}")
+        database = workspace.database()
         stack.enter_context(_interruptible())
         stack.enter_context(database.in_use())
         with database.open():  # a database that cannot be used is reported now, not on the first page

@@ -24,6 +24,7 @@ from tests.support.workbench import ATTACK, HOSTILE, SITE, Client, error_beside,
 
 PAGES = ["/", "/setup", "/setup/seeds", "/monitor", "/tune", "/tune/suggestions", "/inspect", "/inspect/page"]
 PAGES += ["/explore", *(f"/explore/{name}" for name in ("map", "topics", "tree", "graph", "export"))]
+SET_UP = ["/setup/settings", "/start/contact", "/start/trial", "/start/limit"]
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +92,8 @@ def test_the_pictures_are_parts_of_the_views(project):
 
 
 @pytest.mark.parametrize(
-    "path", [pytest.param(path, marks=[pytest.mark.slow] * path.endswith(("map", "topics"))) for path in PAGES]
+    "path",
+    [pytest.param(path, marks=[pytest.mark.slow] * path.endswith(("map", "topics"))) for path in PAGES + SET_UP],
 )
 def test_hostile_text_stays_text_and_every_control_has_a_label(client, path):
     document = client.get(
@@ -240,10 +242,10 @@ def test_seeds_are_pasted_uploaded_and_discovered(client, project):
     assert words(document, "#seeds") == "a.example.org not an address"
     sheet = "name;url\r\nB;http://b.example.org/é\r\n".encode("utf-16")
     document = client.post("/setup/seeds?domain=hockey", {"seeds": "a.example.org"}, {"seed-file": ("s.csv", sheet)})
-    assert words(document, "#seed-list li") == "b.example.org/%C3%A9 a.example.org"
+    assert words(document, "#seed-list li a") == "a.example.org b.example.org/%C3%A9"
 
     document = client.post("/setup/seeds/discover", {"source": "forward", "address": f"{SITE}/t2", "most": "5"})
-    assert [each.attributes["value"] for each in document.css("[name=url][checked]")] == [f"{SITE}/far"]
+    assert [each.attributes["value"] for each in document.css("[name=url]")] == [f"{SITE}/far"]
     client.post("/setup/seeds/review", {"decision": "accept", "url": [f"{SITE}/far", "http://unlisted.example/"]})
     assert (project.path / "seeds/cricket.discovered.txt").read_text().splitlines()[1:] == [f"{SITE}/far  # Far away"]
 
@@ -255,6 +257,11 @@ def test_seeds_are_pasted_uploaded_and_discovered(client, project):
         ("/setup/draft", {"name": "cricket", "keywords": "x"}, "already a domain"),
         ("/setup/draft", {"keywords": "???", "name": "new"}, "not a word or phrase"),
         ("/setup/seeds/discover", {"address": "ftp://x", "source": "searxng", "most": "5"}, "not a web address"),
+        ("/setup/settings", {"contact": "me"}, "mail address or a web page"),
+        ("/setup/settings", {"delay": "nan"}, "number of seconds"),
+        ("/setup/settings", {"budget": "0"}, "whole number"),
+        ("/setup/settings", {"proxy": "socks5://127.0.0.1:1"}, "not the address of an HTTP proxy"),
+        ("/start/trial", {"more": "many"}, "whole number"),
         ("/explore/export", {"min-score": "nan"}, "Give a number"),
         ("/explore/export", {"since": "last week"}, "not a date"),
         (f"/inspect/label?url={SITE}/", {"tags": "a\x07"}, "not printable"),

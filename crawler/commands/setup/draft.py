@@ -1,17 +1,13 @@
 """`draft`: makes a new domain from keywords and example pages."""
 
-import contextlib
 import re
-import tomllib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
-
-import tomlkit
 
 from crawler.analysis.centroid import draft_terms
 from crawler.commands.arguments import PathLike, listed
 from crawler.commands.setup.draft_blocks import ExamplePage, block_rows, chosen_texts, split_page
+from crawler.commands.setup.init import blank_settings
 from crawler.commands.setup.seed_lists import add_entries, file_stem
 from crawler.commands.sources import GivenPage, as_url
 from crawler.commands.workspace import Workspace, for_fetching
@@ -20,7 +16,7 @@ from crawler.core.messages import warn
 from crawler.core.records import Tables, Term
 from crawler.core.results import Rows
 from crawler.inputs import tables
-from crawler.inputs.files import project_path, read_bytes, read_text, write_whole
+from crawler.inputs.files import project_path, read_bytes, write_whole
 from crawler.inputs.settings import FILE_NAME, checked_settings, read_settings
 from crawler.inputs.settings_editor import editing_settings
 from crawler.scoring.domains import default_domain
@@ -76,15 +72,10 @@ class _NewDomain:
     def __init__(self, folder: Path, name: str) -> None:
         self._folder, self._name = folder, name
         self._weights = f"weight_tables/{file_stem(name)}.weights.csv"
-        self._start = _text_without_domains(folder)
-        new = {name: {"weights": self._weights}}
-        checked_settings({"domains": new}, "")
-        if self._start is None:
-            self.settings = read_settings(folder)
-            self._domains = self.settings.domains
-        else:
-            self.settings = checked_settings(tomllib.loads(self._start) | {"domains": new}, f"{folder / FILE_NAME}: ")
-            self._domains = {}
+        checked_settings({"domains": {name: {"weights": self._weights}}}, "")
+        self._has_project = (folder / FILE_NAME).exists()
+        self.settings = read_settings(folder) if self._has_project else checked_settings({}, "")
+        self._domains = self.settings.domains
 
     def table_path(self, replace: bool) -> Path:
         file, own = self._folder / FILE_NAME, self._domains.get(self._name)
@@ -109,23 +100,15 @@ class _NewDomain:
         before = read_bytes(path, "weight table") if path.exists() else None
         write_whole(path, tables.weights_csv(terms))
         try:
-            with editing_settings(self._folder) if self._start is None else self._first_settings(self._start) as file:
-                if "domains" not in file:
-                    file["domains"] = tomlkit.table(is_super_table=True)
+            if not self._has_project:
+                write_whole(self._folder / FILE_NAME, blank_settings().encode())
+            with editing_settings(self._folder) as file:
                 if self._name not in file["domains"]:
                     file["domains"][self._name] = {"weights": self._weights, "seeds": []}
                 add_entries(file["domains"][self._name], seeds)
         except BaseException:
             path.unlink() if before is None else write_whole(path, before)
             raise
-
-    @contextlib.contextmanager
-    def _first_settings(self, start: str) -> Iterator[Any]:
-        """`editing_settings` refuses a file that has no domain yet."""
-        document = tomlkit.parse(start)
-        yield document
-        checked_settings(document.unwrap(), f"{self._folder / FILE_NAME}: ")
-        write_whole(self._folder / FILE_NAME, tomlkit.dumps(document).encode())
 
     def advise(self, keywords: list[str], terms: list[Term], examples: dict[str, GivenPage]) -> None:
         own = self._domains.get(self._name)
@@ -145,18 +128,6 @@ class _NewDomain:
                     f"{source} scores {each.rel_vals[0]:.3g}, not above the limit of {scorer.domains[0].rel_lmt:g}. "
                     "It may have little in common with the other examples."
                 )
-
-
-def _text_without_domains(folder: Path) -> str | None:
-    """The settings that a first domain joins: the starter's, or a file written for its proxy or contact alone."""
-    path = folder / FILE_NAME
-    if not path.exists():
-        return Path(__file__).with_name("starter.toml").read_text("utf-8")
-    text = read_text(path, "settings file")
-    with contextlib.suppress(tomllib.TOMLDecodeError):  # read_settings has the message for that
-        if tomllib.loads(text).get("domains", {}) == {}:
-            return text
-    return None
 
 
 def _keywords(given: Sequence[str]) -> list[str]:

@@ -1,6 +1,6 @@
-"""`init` and `demo`: write a new project with the starter domains."""
+"""`init` and `demo`: write a new project, with or without the starter domains."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from crawler.commands.workspace import Workspace
@@ -16,8 +16,18 @@ from crawler.ontology.merge import base_of
 STARTER_DOMAINS = ("cricket", "football", "hockey", "computer_science")
 
 
-def init(workspace: Workspace) -> None:
-    write_project(workspace.path, starter_settings())
+def init(workspace: Workspace, *, empty: bool = False) -> None:
+    starters = () if empty else STARTER_DOMAINS
+    sections = [domain_section(name) + f'seeds = ["seeds/{name}.txt"]\n' for name in starters]
+    write_project(workspace.path, blank_settings() + "".join(sections), starters)
+
+
+def is_vacant(folder: Path) -> bool:
+    """Whether the folder exists and shows as empty. Hidden files, such as .git and .DS_Store, do not count."""
+    try:
+        return all(path.name.startswith(".") for path in folder.iterdir())
+    except OSError:
+        return False
 
 
 def domain_section(name: str) -> str:
@@ -29,20 +39,24 @@ def domain_section(name: str) -> str:
     )
 
 
-def starter_settings() -> str:
-    sections = [domain_section(name) + f'seeds = ["seeds/{name}.txt"]\n' for name in STARTER_DOMAINS]
-    return Path(__file__).with_name("starter.toml").read_text("utf-8") + "".join(sections)
+def blank_settings() -> str:
+    return Path(__file__).with_name("starter.toml").read_text("utf-8")
 
 
-def write_project(folder: Path, settings: str) -> None:
-    """Overwrites nothing. The settings go last, so an interrupted attempt can be repeated."""
+def starter_files(folder: Path, name: str) -> dict[Path, bytes]:
+    """Where each file of a starter domain goes in that project, and what it holds."""
     files = {
         folder / kind / source.name: source.read_bytes()
         for kind in ("ontologies", "weight_tables", "seeds")
         for source in sorted(bundled(kind).iterdir())
-        if source.is_file()
+        if source.is_file() and source.name.startswith(f"{name}.")
     }
-    files |= {base_of(path): data for path, data in files.items() if path.suffix == ".csv"}
+    return files | {base_of(path): data for path, data in files.items() if path.suffix == ".csv"}
+
+
+def write_project(folder: Path, settings: str, starters: Sequence[str]) -> None:
+    """Overwrites nothing. The settings go last, so an interrupted attempt can be repeated."""
+    files = {path: data for name in starters for path, data in starter_files(folder, name).items()}
     if (folder / FILE_NAME).exists():
         raise InputError(f"{folder / FILE_NAME}: there is already a project here. Name another folder.")
     for path, data in files.items():
@@ -64,7 +78,7 @@ def demo_settings() -> str:
 
 
 def demo(workspace: Workspace, *, on_progress: Callable[[Progress], None] | None = None) -> Summary:
-    write_project(workspace.path, demo_settings())
+    write_project(workspace.path, demo_settings(), STARTER_DOMAINS)
     from crawler.commands.crawl.crawl import crawl  # `init` needs no engine
 
     return crawl(workspace, on_progress=on_progress)

@@ -8,10 +8,11 @@ from typing import Any
 
 import tomlkit
 
-from crawler.inputs.files import read_text, write_whole
+from crawler.inputs.files import project_path, read_text, write_whole
 from crawler.inputs.seeds import read_seeds
-from crawler.inputs.settings import FILE_NAME, Settings
+from crawler.inputs.settings import FILE_NAME, Settings, read_settings
 from crawler.inputs.settings_editor import editing_settings
+from crawler.inputs.undo_copies import keep_copies
 
 _HEADER = "# {}. Delete a line to drop that seed.\n"
 # A list's reader would take these for two URLs, or for punctuation after one.
@@ -65,17 +66,30 @@ def add_entries(section: Any, entries: Iterable[str]) -> None:
 def add_seeds(folder: Path, domain: str, titles: Mapping[str, str], *, by_hand: bool = False) -> None:
     """`titles` has the URLs as keys."""
     name = added_list(domain) if by_hand else discovered_list(domain)
-    header = _HEADER.format("Added in the workbench" if by_hand else "Found by ontocrawl discover")
-    entries = [url for url in titles if _UNFIT_FOR_A_LIST.search(url)]
-    lines = [_line(url, title) for url, title in titles.items() if not _UNFIT_FOR_A_LIST.search(url)]
+    origin = "Added in the workbench" if by_hand else "Found by ontocrawl discover"
+    if (folder / name).exists() and not _is_named(folder, name):  # a removed domain's, whose seeds must not return
+        keep_copies(folder, [folder / name])
+        (folder / name).unlink()
     with editing_settings(folder) as file:
-        if lines:
-            path = folder / name
-            before = read_text(path, "seed list").rstrip("\n") + "\n" if path.exists() else header
-            present = {line.split()[0] for line in before.split("\n") if line.strip()}
-            write_whole(path, "".join([before, *(line for line in lines if line.split()[0] not in present)]).encode())
-            entries.insert(0, name)
-        add_entries(file["domains"][domain], entries)
+        add_entries(file["domains"][domain], write_list(folder, name, titles, origin))
+
+
+def _is_named(folder: Path, name: str) -> bool:
+    settings = read_settings(folder)
+    entries = [*settings.crawl.seeds, *(entry for own in settings.domains.values() for entry in own.seeds)]
+    return any(project_path(folder, entry) == folder / name for entry in entries)
+
+
+def write_list(folder: Path, name: str, titles: Mapping[str, str], origin: str) -> list[str]:
+    """Appends to that list. Returns the entries that the settings need: its name, and URLs that it cannot hold."""
+    unfit = [url for url in titles if _UNFIT_FOR_A_LIST.search(url)]
+    if not (lines := [_line(url, title) for url, title in titles.items() if not _UNFIT_FOR_A_LIST.search(url)]):
+        return unfit
+    path = folder / name
+    before = read_text(path, "seed list").rstrip("\n") + "\n" if path.exists() else _HEADER.format(origin)
+    present = {line.split()[0] for line in before.split("\n") if line.strip()}
+    write_whole(path, "".join([before, *(line for line in lines if line.split()[0] not in present)]).encode())
+    return [name, *unfit]
 
 
 def _line(url: str, title: str) -> str:

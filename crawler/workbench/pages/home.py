@@ -1,10 +1,11 @@
 """The domains at a glance."""
 
 from fastapi import APIRouter
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from crawler.inputs.labels import verdicts
 from crawler.workbench.pages import shared
+from crawler.workbench.rendering import link
 from crawler.workbench.request_context import Context
 
 router = APIRouter()
@@ -12,7 +13,8 @@ router = APIRouter()
 
 @router.get("/")
 def home(context: Context) -> Response:
-    names = context.settings.domains
+    if not (names := context.settings.domains):
+        return RedirectResponse(link("/setup", job=context.value("job")), 303)
     return context.render(
         "home.html",
         status=shared.crawl_status(context),

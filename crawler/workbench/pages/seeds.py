@@ -1,7 +1,8 @@
-"""A domain's seeds: pasted, uploaded or discovered."""
+"""A domain's seeds: pasted, uploaded, discovered and deleted."""
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from fastapi import APIRouter
 from starlette.responses import Response
@@ -9,6 +10,7 @@ from starlette.responses import Response
 from crawler.commands.arguments import typed_url
 from crawler.commands.setup import seed_lists
 from crawler.commands.setup.discover import discover
+from crawler.commands.setup.seed_removal import remove_seed
 from crawler.commands.tune.label import label
 from crawler.core.errors import InputError
 from crawler.core.messages import count
@@ -16,31 +18,60 @@ from crawler.core.results import Rows
 from crawler.inputs.files import project_path
 from crawler.inputs.seeds import read_seed_list, read_seeds
 from crawler.inputs.settings import FILE_NAME, read_settings
+from crawler.store.repository.seed_outcomes import Outcome, outcomes
+from crawler.store.server.database import Connection
 from crawler.workbench.forms import Problems, whole_number
-from crawler.workbench.jobs import Done, FieldError
-from crawler.workbench.request_context import Context
+from crawler.workbench.jobs import Done, FieldError, Figure
+from crawler.workbench.pages import shared
+from crawler.workbench.request_context import Context, RequestContext
+from crawler.workbench.running_crawl import restarter
 
 router = APIRouter(prefix="/setup/seeds")
 
-_SHOWN = 100
+_SHOWN = 50
 _SOURCES = ("repository", "forward", "mediawiki", "searxng")
 
 
-@router.get("")
-def seeds(context: Context) -> Response:
+class Seed(NamedTuple):
+    url: str
+    is_common: bool  # to all domains
+    outcome: Outcome | None  # None: not tried yet
+
+    @property
+    def gave_nothing(self) -> bool:
+        return self.outcome is not None and not self.outcome.is_fetched
+
+
+def listed_seeds(context: RequestContext) -> Figure:
+    """The domain's own and the common ones. Those that gave no page come first, then the latest."""
     folder, name = context.folder, context.domain
     entries = context.settings.domains[name].seeds, context.settings.crawl.seeds
     files = [project_path(folder, entry) for each in entries for entry in each if "://" not in entry]
 
-    def work() -> list[tuple[int, list[str]]]:
-        found = [_seeds_in(each, folder) for each in entries]
-        return [(len(each), each[-_SHOWN:]) for each in found]
+    def read(connection: Connection) -> list[Seed]:
+        own, common = (_seeds_in(each, folder)[::-1] for each in entries)
+        found = outcomes(connection, [*own, *common])
+        seeds = [Seed(url, each is common, found.get(url)) for each in (own, common) for url in each]
+        return sorted(seeds, key=lambda seed: not seed.gave_nothing)
 
+    key = ("seeds", name, repr(entries), *map(_modified, files))  # so that a deleted seed is never shown again
+    return context.read_figure(key, "Reading the seeds", read, shared.crawl_stamp(context))
+
+
+@router.get("")
+def seeds(context: Context) -> Response:
+    listed, wanted = listed_seeds(context), context.value("find").casefold()
+    found = [seed for seed in listed.value or [] if wanted in seed.url.casefold()]
+    last_page = max(len(found) - 1, 0) // _SHOWN + 1
+    page = min(context.page_number(), last_page)
     return context.render(
         "seeds.html",
-        seeds=context.figure(("seeds", name), "Reading the seeds", work, (repr(entries), *map(_modified, files))),
-        files=[entry for entry in entries[0] if "://" not in entry],
-        candidates=context.app.candidates.get(name),
+        seeds=listed,
+        shown=found[(page - 1) * _SHOWN : page * _SHOWN],
+        page=page,
+        last_page=last_page,
+        candidates=context.app.candidates.get(context.domain),
+        poll=3 * bool(context.crawl_state.is_crawling or context.app.crawls.running),
     )
 
 
@@ -57,7 +88,7 @@ def _modified(path: Path) -> int | None:
 
 @router.post("")
 def add(context: Context) -> Response:
-    folder, name = context.folder, context.domain
+    folder, name, restart = context.folder, context.domain, restarter(context)
     lists = {"seed-file": context.app.save(files[0])} if (files := context.files("seed-file")) else {}
     if context.value("seeds"):
         lists["seeds"] = context.app.new_folder() / "This list"
@@ -76,9 +107,23 @@ def add(context: Context) -> Response:
         new = {url: "" for url in urls if url not in known}
         seed_lists.add_seeds(folder, name, new, by_hand=True)
         already = f" It had {len(set(urls)) - len(new):,} of them already." if len(new) < len(set(urls)) else ""
-        return Done(f"Added {count(len(new), 'seed')} to {name}.{already}")
+        return Done(f"Added {count(len(new), 'seed')} to {name}.{already}{restart() if new else ''}")
 
     return context.act("Adding seeds", context.link("/setup/seeds"), work)
+
+
+@router.post("/delete")
+def delete(context: Context) -> Response:
+    name, restart = None if context.value("common") else context.domain, restarter(context)
+    url = context.value("common") or context.value("own")
+    note = " Pages that only it leads to will leave the repository." if context.crawl_state.pages else ""
+
+    def work() -> Done:
+        remove_seed(context.folder, name, url)
+        return Done(f"Deleted the seed {url}.{note}{restart()}")
+
+    back = context.link("/setup/seeds", find=context.value("find"), page=context.value("page"))
+    return context.act("Deleting the seed", back, work)
 
 
 @router.post("/discover")
@@ -115,17 +160,20 @@ def find_candidates(context: Context) -> Response:
 
 @router.post("/review")
 def review(context: Context) -> Response:
-    name, is_accepted = context.domain, context.value("decision") == "accept"
+    name, restart = context.domain, restarter(context)
+    decision = context.choice("decision", ("accept", "best", "reject"))
     rows = context.app.candidates.get(name, Rows([]))
-    ticked = set(context.values("url"))
+    ticked = {row["url"] for row in rows if row["relevant"]} if decision == "best" else set(context.values("url"))
     chosen = {row["url"]: row["title"] for row in rows if row["url"] in ticked}
 
     def work() -> Done:
+        if not rows:
+            raise InputError("These candidates are no longer at hand. Look for seeds again.")
         if not chosen:
             raise InputError("Tick some candidates first.")
-        if is_accepted:
+        if decision != "reject":
             seed_lists.add_seeds(context.folder, name, chosen)
-            message = f"Added {count(len(chosen), 'seed')} to {name}."
+            message = f"Added {count(len(chosen), 'seed')} to {name}.{restart()}"
         else:
             label(context.workspace, *chosen, domain=name, relevant=False)
             message = f"Labelled {count(len(chosen), 'page')} irrelevant, never to be offered again."

@@ -1,13 +1,14 @@
-"""Adds a domain, from an ontology or from keywords and example pages, and removes one."""
+"""Adds a domain, from keywords and example pages or from a starter, and removes one."""
 
 from pathlib import Path
 
 from fastapi import APIRouter
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from crawler.commands.arguments import typed_url
 from crawler.commands.setup import domains
 from crawler.commands.setup.draft import draft
+from crawler.commands.setup.init import STARTER_DOMAINS
 from crawler.core.errors import InputError
 from crawler.core.messages import count
 from crawler.workbench.forms import Problems, beside
@@ -23,7 +24,7 @@ _MOST_EXAMPLES = 20
 
 @router.get("")
 def new_domain(context: Context) -> Response:
-    return context.render("setup.html")
+    return context.render("setup.html", starters=[name for name in STARTER_DOMAINS if name not in context.domains])
 
 
 def _check_name(context: RequestContext, name: str) -> None:
@@ -37,6 +38,19 @@ def _check_name(context: RequestContext, name: str) -> None:
 def _added(name: str, terms: int) -> Done:
     message = f"Added {name}, with {count(terms, 'term')}. Now give it seeds, the pages that its crawl starts from."
     return Done(message, link("/setup/seeds", domain=name))
+
+
+@router.post("/starter")
+def from_starter(context: Context) -> Response:
+    name = context.value("starter")
+
+    def work() -> Done:
+        if name not in STARTER_DOMAINS:
+            raise InputError(f"Choose one of the starters: {', '.join(STARTER_DOMAINS)}.")
+        domains.add_starter(context.folder, name)
+        return Done(f"Added {name}, with its terms and seeds.", link("/setup/seeds", domain=name))
+
+    return context.act("Adding the starter", "/setup", work)
 
 
 @router.post("/draft")
@@ -56,8 +70,9 @@ def from_examples(context: Context) -> Response:
             problems["keywords"] = "Give some keywords, example pages, or both."
         problems.check()
         if not examples:
-            with beside("keywords"):
-                return _added(name, len(draft(context.workspace, name, keywords=keywords)))
+            with beside("keywords"), domains.room_for(context.folder, name):
+                terms = draft(context.workspace, name, keywords=keywords)
+            return _added(name, len(terms))
         try:
             blocks = draft(context.workspace, name, examples=examples, blocks=True)
         except InputError as error:
@@ -77,6 +92,8 @@ def _sketch(context: RequestContext) -> Sketch:
 
 @router.get("/blocks")
 def blocks(context: Context) -> Response:
+    if context.value("name") in context.domains:  # as it is once the job that was begun on this page has ended
+        return RedirectResponse(link("/setup/seeds", domain=context.value("name"), job=context.value("job")), 303)
     sketch = _sketch(context)
     names = {each: each if "://" in each else Path(each).name for each in sketch.examples}
     return context.render("blocks.html", sketch=sketch, names=names)
@@ -88,10 +105,11 @@ def from_blocks(context: Context) -> Response:
     use, skip = ([row["block"] for row in sketch.blocks if (row["block"] in ticked) == kind] for kind in (True, False))
 
     def work() -> Done:
-        with beside("keywords"):
+        with beside("keywords"), domains.room_for(context.folder, sketch.name):
             terms = draft(
                 context.workspace, sketch.name, keywords=keywords, examples=sketch.examples, use=use, skip=skip
             )
+        context.app.sketches.pop(sketch.name, None)
         done = _added(sketch.name, len(terms))
         if any("://" in each for each in sketch.examples):
             return done._replace(message=f"Added {sketch.name}, with {len(terms):,} terms. Its examples are its seeds.")
@@ -106,7 +124,9 @@ def remove(context: Context) -> Response:
 
     def work() -> Done:
         shares = domains.remove_domain(context.folder, name)
+        for kept in (context.app.candidates, context.app.suggestions):  # or a new domain of this name would get them
+            kept.pop(name, None)
         along = f" and its {'shares' if shares[1:] else 'share'} of the crawl" if shares else ""
-        return Done(f"Removed {name}{along} from the settings. Its files are still in the project.", "/")
+        return Done(f"Removed {name}{along}.", "/")
 
     return context.act(f"Removing {name}", context.link("/setup/seeds"), work)

@@ -13,10 +13,13 @@ from crawler.workbench.request_context import RequestContext
 TOP = 10
 
 
+def crawl_stamp(context: RequestContext) -> Hashable:
+    """Hosts come to wait, and errors mount, while no page is stored."""
+    return context.crawl_state.run, time.monotonic() // 2 if context.crawl_state.is_crawling else None
+
+
 def crawl_status(context: RequestContext) -> Figure:
-    # Hosts come to wait, and errors mount, while no page is stored.
-    stamp = (context.crawl_state.run, time.monotonic() // 2 if context.crawl_state.is_crawling else None)
-    return context.figure("status", "Counting", lambda: status(context.workspace), stamp)
+    return context.figure("status", "Counting", lambda: status(context.workspace), crawl_stamp(context))
 
 
 def hubs(context: RequestContext) -> Figure:

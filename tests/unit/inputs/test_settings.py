@@ -66,7 +66,6 @@ def test_a_synonym_of_an_unknown_term_is_warned_of(check, tmp_path, caplog):
 @pytest.mark.parametrize(
     ("content", "parts"),
     [
-        ("", ["no domain", "Add a section"]),
         (DOMAIN, ["no seeds", "Add some under [crawl]"]),
         (SEEDS + "[domains.cricket]", ["[domains.cricket]", 'Add ontology = "..."']),
         (MINIMAL + "limit = 1,5", ["not valid TOML", "line 5"]),
