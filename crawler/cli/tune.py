@@ -233,6 +233,10 @@ def show_changes(rows: Rows) -> None:
             print_table(["change", "url", "before", "after", "why"], pages)
 
 
+def _times(occurrences: int) -> str:
+    return f" ×{occurrences}" if occurrences else ""
+
+
 def _cause(change: dict[str, Any]) -> str:
     terms = ", ".join(f"{term} {shift:+.3g}" for term, shift in change["terms"].items())
     return _CAUSES.get((change["change"], change["cause"])) or terms or "the limit or the extensions"
@@ -274,7 +278,7 @@ def show_classification(result: Classification) -> None:
 
 def show_scores(rows: Rows) -> None:
     def leading(row: dict[str, Any]) -> list[str]:
-        terms = [f"{hit['term']} ×{hit['occurrences']} {hit['contribution']:+.2f}" for hit in row["terms"]]
+        terms = [f"{hit['term']}{_times(hit['occurrences'])} {hit['contribution']:+.2f}" for hit in row["terms"]]
         more = terms[_MOST_SCORED_TERMS:]
         return [*terms[:_MOST_SCORED_TERMS], f"{len(more)} more"] if more else terms
 

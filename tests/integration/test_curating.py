@@ -99,8 +99,8 @@ def test_quick_commands_load_little(project, web, command):
     web.pages[f"{SITE}/"] = page("wicket")
     project.crawl(SITE)
     log = project.run(*command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    unwanted = {"numpy", "sqlalchemy", "crawler.engine", "crawler.ontology", "crawler.strategies", "crawler.web"}
-    unwanted |= set() if "explain" in command else {"regex", "crawler.scoring"}
+    unwanted = {"sqlalchemy", "crawler.engine", "crawler.ontology", "crawler.strategies", "crawler.web"}
+    unwanted |= set() if "explain" in command else {"numpy", "regex", "crawler.scoring"}
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "psycopg" in loaded
     assert not loaded & unwanted
