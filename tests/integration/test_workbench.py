@@ -260,7 +260,7 @@ def test_seeds_are_pasted_uploaded_and_discovered(client, project):
         ("/setup/settings", {"contact": "me"}, "mail address or a web page"),
         ("/setup/settings", {"delay": "nan"}, "number of seconds"),
         ("/setup/settings", {"budget": "0"}, "whole number"),
-        ("/setup/settings", {"proxy": "socks5://127.0.0.1:1"}, "not the address of an HTTP proxy"),
+        ("/setup/settings", {"proxy": "socks5://proxy.invalid"}, "not the address of an HTTP proxy"),
         ("/start/trial", {"more": "many"}, "whole number"),
         ("/explore/export", {"min-score": "nan"}, "Give a number"),
         ("/explore/export", {"since": "last week"}, "not a date"),

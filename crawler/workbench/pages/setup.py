@@ -123,6 +123,8 @@ def remove(context: Context) -> Response:
     name = context.domain
 
     def work() -> Done:
+        if context.domains == [name] and context.app.crawls.running:  # with no domain there is no Monitor
+            raise InputError("Stop the crawl under Monitor before you remove the last domain.")
         shares = domains.remove_domain(context.folder, name)
         for kept in (context.app.candidates, context.app.suggestions):  # or a new domain of this name would get them
             kept.pop(name, None)

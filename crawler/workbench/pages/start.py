@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fastapi import APIRouter
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from crawler.commands.tune import checked_edits, limits
 from crawler.commands.tune.label import label
@@ -23,7 +23,7 @@ router = APIRouter(prefix="/start")
 
 _TRIAL_PAGES, _LARGEST_TRIAL = 100, 1_000
 _ROUND, _ENOUGH = 5, 20  # pages to judge at a time, and in all
-_OPENING = 600  # characters
+_OPENING, _SHORTEST_PARAGRAPH = 400, 150  # characters
 _MOST_PASSED = 100  # pages that the curator could not judge, which the address remembers
 
 
@@ -37,6 +37,18 @@ class Offer(NamedTuple):
 class Round(NamedTuple):
     proposal: LimitProposal
     offers: list[Offer]
+
+
+@router.get("")
+def next_step(context: Context) -> Response:
+    """The first step that is still to be done."""
+    own, project = context.settings.domains[context.domain], context.settings
+    done = {
+        "/setup/seeds": own.seeds or project.crawl.seeds,
+        "/start/contact": project.fetch.contact or context.crawl_state.run,
+        "/start/trial": context.crawl_state.pages and not context.crawl_state.is_crawling,
+    }
+    return RedirectResponse(context.link(next((path for path in done if not done[path]), "/start/limit")), 303)
 
 
 @router.get("/contact")
@@ -107,7 +119,7 @@ def limit(context: Context) -> Response:
             for evidence in limits.gather(connection, [each for each in active if each.name == name], labels, active):
                 ids = [page for page in evidence.offers(_ROUND + len(passed)) if str(page) not in passed][:_ROUND]
                 offers = [
-                    Offer(page, url, document.title, " ".join(document.main_text[: 2 * _OPENING].split()))
+                    Offer(page, url, document.title, _opening(document.main_text))
                     for page, url, document in lookup.documents(connection, ids)
                 ]
                 return Round(evidence.proposal(), sorted(offers))  # by hash, so that the order hints at no verdict
@@ -123,6 +135,13 @@ def limit(context: Context) -> Response:
         enough=_ENOUGH,
         opening=_OPENING,
     )
+
+
+def _opening(text: str) -> str:
+    """From the first paragraph on, since headings, captions and tables tell little."""
+    lines = text.splitlines()
+    first = next((number for number, line in enumerate(lines) if len(line) >= _SHORTEST_PARAGRAPH), 0)
+    return " ".join(" ".join(lines[first:])[: 2 * _OPENING].split())
 
 
 @router.post("/judge")
