@@ -222,13 +222,13 @@ BEGIN
 END $$;
 
 CREATE TYPE _search_filter AS (
-    domains text[], meta_domains text[], concept text, min_score double precision,
-    tags text[], languages text[], published_from date, published_to date
+    domains text[], meta_domains text[], concepts text[], min_score double precision,
+    tags text[], languages text[], published_from date, published_to date, every_tag text[]
 );
 
 -- A condition on _search_member m; null if there is none. Domains and meta-domains add up, but a meta-domain narrows its own
--- domain. An export chooses its pages alike.
-CREATE FUNCTION _search_filter_sql(filter _search_filter, concepts integer[]) RETURNS text
+-- domain. An export chooses its pages alike. A page must mention every concept.
+CREATE FUNCTION _search_filter_sql(filter _search_filter, OUT condition text, OUT concept_ids integer[])
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     known text[] := ARRAY(SELECT name FROM _domain_in_force ORDER BY name);
@@ -239,7 +239,7 @@ DECLARE
         SELECT min(name) FROM unnest(filter.meta_domains) name WHERE strpos(name, '/') = 0 OR split_part(name, '/', 1) <> ALL (known)
     );
     odd_language text := (SELECT min(name) FROM unnest(languages) name WHERE name !~ '^[a-z]{2,3}(-[a-z0-9]+)*$');
-    odd_tag text := (SELECT min(name) FROM unnest(tags) name WHERE NOT EXISTS (SELECT FROM _label l WHERE name = ANY (l.tags)));
+    odd_tag text := (SELECT min(name) FROM unnest(tags || filter.every_tag) name WHERE NOT EXISTS (SELECT FROM _label l WHERE name = ANY (l.tags)));
     problem text := CASE
         WHEN filter.min_score = 'NaN' THEN 'The least score is not a number. Give one such as 2.5'
         WHEN odd_language IS NOT NULL THEN format('%L is no language tag. Give one such as de or pt-BR', left(odd_language, 80))
@@ -261,15 +261,25 @@ DECLARE
         )
         FROM unnest(filter.meta_domains) name WHERE name IS NOT NULL
     );
+    mentions text[];
+    concept text;
+    ids integer[];
 BEGIN
+    FOREACH concept IN ARRAY filter.concepts LOOP
+        ids := _search_filter_concepts(concept, filter.domains, filter.meta_domains);
+        CONTINUE WHEN ids IS NULL;
+        mentions := mentions || format('(m.concepts && %1$L OR m.other_concepts && %1$L)', ids);
+        concept_ids := concept_ids || ids;
+    END LOOP;
     IF problem IS NOT NULL THEN
         RAISE invalid_parameter_value USING MESSAGE = problem;
     ELSIF odd_tag IS NOT NULL THEN
         RAISE WARNING 'No page has the tag %. The view labels lists the tags.', quote_literal(left(odd_tag, 80));
     END IF;
-    RETURN nullif(concat_ws(
+    condition := nullif(concat_ws(
         ' AND ', '(' || nullif(array_to_string(places, ' OR '), '') || ')',
-        '(m.concepts && ' || quote_literal(concepts) || ' OR m.other_concepts && ' || quote_literal(concepts) || ')',
+        array_to_string(mentions, ' AND '),
+        (SELECT string_agg(format('m.id IN (SELECT id FROM _label WHERE %L = ANY (tags))', name), ' AND ') FROM unnest(filter.every_tag) name),
         'm.rel_val >= ' || quote_literal(filter.min_score),
         'm.id IN (SELECT id FROM _label WHERE tags && ' || quote_literal(tags) || ')',
         'm.language || ''-'' LIKE ANY (' || (SELECT quote_literal(array_agg(name || '-%')) FROM unnest(languages) name) || ')',

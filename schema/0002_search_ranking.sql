@@ -126,10 +126,11 @@ DECLARE
     reread constant integer := 30;  -- whatever the rows asked for, so that pages of results join up
     parts _search_part[] := _search_parts(query);
     terms _search_term[] := _search_terms(parts);
-    chosen integer[] := _search_filter_concepts(wanted.concept, wanted.domains, wanted.meta_domains);
-    filter text := _search_filter_sql(wanted, chosen);
+    filter text;
+    chosen integer[];
     last_row bigint := least(least(max_rows, 1e9) + least(coalesce(skip, 0), 1e9), 1e9);
 BEGIN
+    SELECT * INTO filter, chosen FROM _search_filter_sql(wanted);
     IF max_rows < 0 OR skip < 0 THEN
         RAISE invalid_parameter_value USING MESSAGE = 'A number of rows cannot be negative. Give 0 or more';
     ELSIF max_rows = 0 OR (parts = '{}' AND (filter IS NULL OR query ~ '\S')) THEN
@@ -158,16 +159,16 @@ BEGIN
         chosen || ARRAY(SELECT unnest(concepts) FROM unnest(terms) WHERE expand), max_rows, skip;
 END $$;
 
--- Counts the matches: in all (the facet 'total'), by domain, by meta_domain, and for the commonest concepts.
+-- Counts the matches: in all (the facet 'total'), by domain, by meta_domain, and for the commonest concepts and tags.
 -- Above 1,000 matches, concepts are counted in a sample of that size. A blank query matches every page.
 -- A concept's value is its label, or its IRI if a namesake has that label too.
-CREATE FUNCTION _search_facets(query text, wanted _search_filter, expand boolean, most_concepts integer)
+CREATE FUNCTION _search_facets(query text, wanted _search_filter, expand boolean, most_values integer)
 RETURNS TABLE (facet text, value text, pages bigint, is_estimate boolean, label text)
 LANGUAGE plpgsql STABLE SET jit = off SET work_mem = '64MB' SET max_parallel_workers_per_gather = 0 AS $$
 DECLARE
     parts _search_part[] := _search_parts(query);
     terms _search_term[] := _search_terms(parts);
-    filter text := _search_filter_sql(wanted, _search_filter_concepts(wanted.concept, wanted.domains, wanted.meta_domains));
+    filter text := (_search_filter_sql(wanted)).condition;
 BEGIN
     RETURN QUERY EXECUTE format($query$
         WITH found AS MATERIALIZED (
@@ -196,14 +197,18 @@ BEGIN
                 ) AS ids
                 FROM common GROUP BY 1, 2 ORDER BY sum(pages) DESC, 1 LIMIT $3
             ) named
+        ), tag AS (
+            SELECT name, count(DISTINCT l.id) AS pages FROM _label l, unnest(l.tags) name
+            WHERE l.id IN (SELECT id FROM found) GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $3
         )
         SELECT 'total', '', pages, false, '' FROM total
         UNION ALL SELECT 'domain', domain, sum(pages)::bigint, false, domain FROM meta_domain GROUP BY domain
         UNION ALL SELECT 'meta_domain', meta_domain, pages, false, meta_domain FROM meta_domain
+        UNION ALL SELECT 'tag', name, pages, false, name FROM tag
         UNION ALL SELECT 'concept', value, c.pages * greatest(total.pages, 1000) / 1000, total.pages > 1000, label
         FROM concept c, total
         ORDER BY 1, 3 DESC, 2
         $query$,
         coalesce(filter, 'true'), _search_matches_sql(query, parts, terms, filter, expand, NULL)
-    ) USING terms, parts <> '{}' OR coalesce(query, '') !~ '\S', most_concepts;
+    ) USING terms, parts <> '{}' OR coalesce(query, '') !~ '\S', most_values;
 END $$;

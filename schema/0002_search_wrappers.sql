@@ -40,7 +40,8 @@ CREATE FUNCTION search(
 LANGUAGE sql SECURITY DEFINER AS $$
     SELECT _search_prepare();
     SELECT * FROM _search(
-        query, (ARRAY[domain], ARRAY[meta_domain], concept, min_score, ARRAY[tag], ARRAY[language], published_from, published_to)::_search_filter,
+        query,
+        (ARRAY[domain], ARRAY[meta_domain], ARRAY[concept], min_score, ARRAY[tag], ARRAY[language], published_from, published_to, NULL)::_search_filter,
         expand, max_rows, skip
     );
 $$;

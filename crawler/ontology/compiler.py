@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from crawler.core import cancelling
 from crawler.core.collector import collector_paused
 from crawler.core.messages import Warn, count
 from crawler.core.records import Tables
@@ -51,10 +52,12 @@ def compile_with_dropped(
     path: Path, warn: Warn, options: Options, cache: OutlineCache | None = None
 ) -> tuple[Tables, list[Dropped]]:
     selection, loader = read_selection(path, warn, options)
+    cancelling.check()
     if cache:
         cache.write(selection.outline(), loader.dependencies)
     with step(f"{path}: step 3 of 3, weighing {count(len(selection.concepts), 'concept')}"):
         tables, dropped = tabulate(selection, path)
+    cancelling.check()
     tables = replace(tables, is_partial=loader.is_partial, languages=codes_of(selection.languages))
     hierarchy = among(tables, selection.outline()) if options.with_hierarchy else ()
     tables = replace(tables, hierarchy=hierarchy)
@@ -67,6 +70,7 @@ def read_selection(path: Path, warn: Warn, options: Options) -> tuple[Selection,
     loader = Loader(path, warn, options.download, options.proxy, whole=options.reasoning)
     with step(f"{path}: step 1 of 3, reading the file"):
         own, everything = loader.load()
+    cancelling.check()
     if options.reasoning:
         with step(f"{path}: reasoning"):
             add_inferences(everything, path, warn)

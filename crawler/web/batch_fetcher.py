@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
-from crawler.core import urls
+from crawler.core import cancelling, urls
 from crawler.core.errors import InputError
 from crawler.core.records import Document
 from crawler.inputs.scope import DISALLOWED, FORGOTTEN, Scope
@@ -65,7 +65,9 @@ class BatchFetcher(Generic[Page]):
         with contextlib.closing(loop), ThreadPoolExecutor(1) as thread:
             task = loop.create_task(self._read_all(list(dict.fromkeys(addresses)), links))
             try:
-                return thread.submit(loop.run_until_complete, task).result()
+                running = thread.submit(loop.run_until_complete, task)
+                with cancelling.interruptible(lambda: task.cancelling() or loop.call_soon_threadsafe(task.cancel)):
+                    return running.result()
             except ProxyError as error:
                 raise InputError(str(error)) from None
             finally:

@@ -4,15 +4,17 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request
 from starlette.exceptions import HTTPException
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, Response
 from starlette.staticfiles import StaticFiles
 
 from crawler.commands.workspace import Workspace
 from crawler.core.errors import InputError, OntocrawlError
 from crawler.workbench.pages import (
     explore,
+    export,
     home,
     inspect,
+    job_controls,
     monitor,
     oai,
     ontology_concepts,
@@ -26,7 +28,6 @@ from crawler.workbench.pages import (
     tune,
 )
 from crawler.workbench.rendering import templates
-from crawler.workbench.request_context import address_of
 from crawler.workbench.state import AppState
 
 
@@ -56,14 +57,11 @@ def workbench_app(workbench: AppState) -> FastAPI:
         explore,
     ):
         app.include_router(module.router)
+    app.include_router(export.router)
+    app.include_router(job_controls.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (OntocrawlError, HTTPException):
         app.add_exception_handler(kind, _problem)
-
-    @app.get("/jobs/{key}")
-    def job_page(key: str) -> Response:
-        job = workbench.actions.get(key)
-        return RedirectResponse(address_of(job) if job else "/", 303)
 
     for name in templates.list_templates():  # compiling one takes longer than a page should
         templates.get_template(name)

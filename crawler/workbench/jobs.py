@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from crawler.core.cancelling import Cancellation, CancelledError
 from crawler.core.errors import InputError, OntocrawlError
 
 _KEPT = 100
@@ -34,6 +35,7 @@ class Done(NamedTuple):
 
     message: str
     then: str | None = None  # the page to go on to, if not the one that it came from
+    undo: Callable[[], str] | None = None  # takes it back, and says what that did
 
 
 @dataclass
@@ -49,10 +51,21 @@ class Job:
     started: float = field(default_factory=time.monotonic)
     ended: float | None = None
     finished: threading.Event = field(default_factory=threading.Event)
+    cancellation: Cancellation = field(default_factory=Cancellation)
+    is_action: bool = False  # begun by the curator, who may cancel it
+    is_undone: bool = False
 
     @property
     def is_running(self) -> bool:
         return not self.finished.is_set()
+
+    @property
+    def was_cancelled(self) -> bool:
+        return isinstance(self.error, CancelledError)
+
+    @property
+    def can_be_undone(self) -> bool:
+        return isinstance(self.result, Done) and self.result.undo is not None and not self.is_undone
 
     @property
     def seconds(self) -> float:
@@ -64,7 +77,8 @@ class Job:
     def run(self, work: Callable[[], Any]) -> None:
         token = _current.set(self)
         try:
-            self.result = work()
+            with self.cancellation.watching():
+                self.result = work()
         except OntocrawlError as error:
             self.error = error.with_traceback(None)
         except Exception:
@@ -110,13 +124,19 @@ class Actions:
     def get(self, key: str) -> Job | None:
         return self._jobs.get(key)
 
+    def undoable(self, back: str) -> list[Job]:
+        """Those that were begun on this page, newest first."""
+        with self._lock:
+            return [job for job in reversed(self._jobs.values()) if job.back == back and job.can_be_undone]
+
     def begin(self, job: Job, work: Callable[[], Done], *, changes: bool) -> None:
+        job.is_action, job.cancellation.only_reads = True, not changes
         if changes and (other := self.changing):
             other.finished.wait(1)  # a quick one, such as the label before this
         with self._lock:
             self._jobs[job.id] = job
             if len(self._jobs) > _KEPT:
-                del self._jobs[next(key for key, each in self._jobs.items() if each is not self._changing)]
+                del self._jobs[min(self._jobs.values(), key=lambda each: (each.is_running, each.can_be_undone)).id]
             if changes and (other := self.changing):
                 job.error = InputError(f"Something else is being changed: {other.title}. Try again when that is done.")
                 job.finished.set()

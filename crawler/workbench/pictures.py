@@ -4,30 +4,29 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from crawler.core.results import Step
 from crawler.publish import trees
-from crawler.store.repository import workbench
+from crawler.store.repository import lookup, workbench
 from crawler.store.repository.reports import snapshot
 from crawler.store.server.database import Connection
 
 RADIUS = 230
-_ROW, _INDENT, _DEEPEST_INDENT = 26, 20, 14
+_DEEPEST_LEVEL = 100  # browsers nest lists only so far
 
 
 class TreeNode(NamedTuple):
     page: workbench.Branch
-    x: int
-    y: int
-    parent: "TreeNode | None"
-
-    @property
-    def hops(self) -> int:
-        return self.page.depth - self.parent.page.depth if self.parent else 0
+    level: int  # of indentation
+    hops: int  # from its parent
+    way_in: list[Step]  # for a root that is no seed: the pages before it, from the seed on
 
 
 class GraphNode(NamedTuple):
     page: workbench.ListedPage
     domains: list[str]
     degrees: float
+    targets: list[int]  # the nodes that it links to, numbered from 1
+    sources: list[int]
 
 
 class Chord(NamedTuple):
@@ -54,12 +53,14 @@ def tree(connection: Connection, domain: str, most: int) -> list[TreeNode]:
             if kept and len(kept) + len(path) > most:
                 break
             kept |= path
+        ways_in = {url: lookup.path(connection, url)[:-1] for url, row in kept.items() if not row.parent_url}
     rows = [row._asdict() | {"domain": domain} for row in sorted(kept.values(), key=lambda row: -row.rel_val)]
-    nodes: dict[str, TreeNode] = {}
-    for line, (each, ancestry) in enumerate(trees.walk(rows)):
-        x, y = 10 + _INDENT * min(len(ancestry) - 1, _DEEPEST_INDENT), _ROW // 2 + _ROW * line
-        nodes[each["url"]] = TreeNode(kept[each["url"]], x, y, nodes.get(each["parent_url"]))
-    return list(nodes.values())
+    nodes = []
+    for each, ancestry in trees.walk(rows):
+        row, parent = kept[each["url"]], kept.get(each["parent_url"])
+        hops = row.depth - parent.depth if parent else 0
+        nodes.append(TreeNode(row, min(len(ancestry) - 1, _DEEPEST_LEVEL), hops, ways_in.get(row.url, [])))
+    return nodes
 
 
 def circle(connection: Connection, domains: Sequence[str], most: int) -> Circle:
@@ -77,11 +78,16 @@ def circle(connection: Connection, domains: Sequence[str], most: int) -> Circle:
     shown = sorted(homes.values(), key=lambda home: domains.index(home[1][0]))
     groups = list(dict.fromkeys(names[0] for _, names in shown))
     nodes = [  # with a gap after each domain
-        GraphNode(page, names, round(360 * (place + 1 + groups.index(names[0])) / (len(shown) + len(groups)) - 90, 2))
+        GraphNode(
+            page, names, round(360 * (place + 1 + groups.index(names[0])) / (len(shown) + len(groups)) - 90, 2), [], []
+        )
         for place, (page, names) in enumerate(shown)
     ]
     places = {node.page.url: place for place, node in enumerate(nodes)}
     ends = [(places[edge.source_url], places[edge.target_url], edge.hops) for edge in edges]
+    for source, target, _ in sorted(ends):
+        nodes[source].targets.append(target + 1)
+        nodes[target].sources.append(source + 1)
     return Circle(nodes, [Chord(a, b, hops, _curve(nodes[a].degrees, nodes[b].degrees)) for a, b, hops in ends])
 
 

@@ -26,6 +26,7 @@ from crawler.workbench.state import AppState, OnFile
 
 _PATIENCE_SECONDS = 0.4  # for all of a page's figures together
 _ACTION_SECONDS = 0.6  # a slower action is shown at work
+_PULSE_SECONDS = 4  # every page says that a crawl is running, so every page must hear of its end
 _MOST_FIELDS, _MOST_FILES = 5_000, 20
 _Query = Callable[[Connection], Any]
 
@@ -156,7 +157,7 @@ class RequestContext:
             "awaits_job": self._awaits_job,
             "busy": busy if busy is not self.job else None,
             "form": Shown(self.job),
-            "poll": 1 if is_waiting else poll,
+            "poll": 1 if is_waiting else poll or (_PULSE_SECONDS if self.crawl_state.is_crawling else 0),
             "without_paths": self.app.without_paths,
         }
         return HTMLResponse(templates.get_template(template).render(frame | values))

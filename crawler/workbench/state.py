@@ -7,6 +7,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -24,6 +25,9 @@ from crawler.scoring.domains import read_domain
 from crawler.store.server.database import Connection
 from crawler.workbench.crawl_process import Crawls
 from crawler.workbench.jobs import Actions, Figures, Job, Notes, log
+from crawler.workbench.selections import Selections
+
+KEPT_EXPORTS = 10
 
 if TYPE_CHECKING:
     from crawler.ontology.overview import Overview
@@ -41,7 +45,11 @@ class OnFile(NamedTuple):
 
 class Export(NamedTuple):
     path: Path
+    made_at: datetime
+    format: str
+    holds: str  # its filters, in words
     pages: int
+    missing: int  # pages that it should hold, but that have no stored response
     size: int
     left: int  # pages that have left since the date that was given
     left_file: str | None
@@ -67,7 +75,8 @@ class AppState:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.folder = workspace, workspace.path
         self.actions, self.figures, self.crawls = Actions(), Figures(), Crawls(workspace.path)
-        self.export: Export | None = None  # the latest
+        self.exports: list[Export] = []  # newest first
+        self.selections = Selections()
         self.sketches: dict[str, Sketch] = {}  # this and the next three go by domain
         self.suggestions: dict[str, Rows] = {}
         self.candidates: dict[str, Rows] = {}
@@ -75,7 +84,7 @@ class AppState:
         self.uploads: dict[str, Upload] = {}
         self._forget_stamp: object = None
         self._on_file: dict[str, OnFile] = {}
-        self._reading, notes = threading.Lock(), Notes()
+        self._reading, self._exporting, notes = threading.Lock(), threading.Lock(), Notes()
         self._cleanup = contextlib.ExitStack()
         self._cleanup.callback(log.setLevel, log.level)
         self._cleanup.callback(log.removeFilter, notes)
@@ -115,12 +124,19 @@ class AppState:
         if stamp == self._forget_stamp:
             return
         self._forget_stamp, self.figures, self.suggestions, self.candidates = stamp, Figures(), {}, {}
-        self.replace_export(None)
+        self.selections = Selections()
+        with self._exporting:
+            self._drop_exports(0)
 
-    def replace_export(self, export: Export | None) -> None:
-        earlier, self.export = self.export, export
-        if earlier:
-            shutil.rmtree(earlier.path.parent, ignore_errors=True)
+    def keep_export(self, export: Export) -> None:
+        with self._exporting:
+            self.exports = [export, *self.exports]
+            self._drop_exports(KEPT_EXPORTS)
+
+    def _drop_exports(self, kept: int) -> None:
+        self.exports, dropped = self.exports[:kept], self.exports[kept:]
+        for export in dropped:
+            shutil.rmtree(export.path.parent, ignore_errors=True)
 
     def new_folder(self) -> Path:
         """It lasts at most as long as the server."""

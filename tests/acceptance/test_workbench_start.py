@@ -169,6 +169,10 @@ def test_only_the_ticked_candidate_is_rejected(opened):
     press(page, "Reject the ticked")
     see(page, "#messages", "Labelled 1 page irrelevant")
     assert [label.url for label in read_labels(project.path)] == [f"{SITE}/tea"]
+    press(page, "Undo")
+    see(page, "#messages", "Restored the labels of 1 page")
+    assert read_labels(project.path) == []
+    assert page.get_by_role("checkbox", name="Tea").is_visible()
     page.get_by_role("button", name="above the limit").click()
     see(page, "#seed-list h2", "7 seeds of cricket")
 

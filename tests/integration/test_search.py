@@ -214,6 +214,11 @@ def test_snippets(session):
         assert re.fullmatch(r"…(?:(?:the|«?f4\d{3}»?) ?)+…", snippet(f"f{number}"))
 
 
+def test_a_page_must_mention_every_concept(session):
+    assert names(ask(session, "", concept=["delivery", "googly", "wicket"])) == ["googly"]
+    assert names(ask(session, "", concept=["yorker", "googly"])) == []
+
+
 def test_filters_and_facets(session):
     assert [(row["domain"], row["rel_val"]) for row in ask(session, "heron", domain="hockey")] == [("hockey", 300)]
     assert [row["domain"] for row in ask(session, "heron", meta_domain="cricket/in")] == ["cricket"]

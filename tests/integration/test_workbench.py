@@ -87,7 +87,10 @@ def test_the_pictures_are_parts_of_the_views(project):
         )
     assert set(edges) == set(project.rows("SELECT source_url, target_url, hops FROM rpag_edges"))
     assert max(edge.hops for edge in edges) == 2
-    drawn = {(node.page.url, node.parent and node.parent.page.url) for node in tree}
+    ancestry, drawn = [None], set()
+    for node in tree:
+        ancestry[node.level + 1 :] = [node.page.url]
+        drawn.add((node.page.url, ancestry[node.level]))
     assert drawn == set(project.rows("SELECT url, parent_url FROM rpat WHERE domain = 'cricket'"))
 
 

@@ -49,6 +49,24 @@ def label(
         return _listing(connection, [each for each in labels if name in ("", each.domain)], None)
 
 
+def take_back(workspace: Workspace, changes: Iterable[tuple[Label, Label]]) -> int:
+    """Undoes verdicts and added tags, given each row before and after. Returns how many rows it changed.
+
+    A verdict that has been changed again since stays, and so do other tags.
+    """
+    with workspace.open_to_change() as connection, _locked(workspace.path):
+        on_file, restored = {(each.url, each.domain): each for each in read_labels(workspace.path)}, []
+        for before, after in changes:
+            if now := on_file.get((after.url, after.domain)):
+                relevant = before.relevant if now.relevant == after.relevant else now.relevant
+                tags = tuple(tag for tag in now.tags if tag in before.tags or tag not in after.tags)
+                if (relevant, tags) != (now.relevant, now.tags):
+                    restored.append(now._replace(relevant=relevant, tags=tags))
+        write_labels(workspace.path, restored)
+        store_labels(connection, workspace.database(), read_labels(workspace.path))
+    return len(restored)
+
+
 @dataclass(frozen=True)
 class Marks:
     """None leaves a mark as it is."""

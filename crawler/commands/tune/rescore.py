@@ -10,6 +10,7 @@ from crawler.commands.tune.rescore_diff import compare
 from crawler.commands.tune.rescore_preview import preview
 from crawler.commands.tune.rescore_undo import Undo
 from crawler.commands.workspace import Workspace
+from crawler.core import cancelling
 from crawler.core.errors import InputError
 from crawler.core.messages import first_and_more, inform, warn
 from crawler.core.results import Rows
@@ -72,15 +73,18 @@ def _apply(request: _Request) -> Rows:
     workspace = request.workspace
     with take_control(workspace.database()) as control:
         connection = control.connection
+        cancelling.check()
         if back := _announce_undo(connection, request):
             inform(rescore_undo.carry_out(connection, workspace.path, back))
             if back.leaves_edits:
                 return _not_rescored(connection, back, request.top)
         plan = read_plan(workspace.path, read_settings(workspace.path), warn)
         with control.change():
-            old, before = versions.domains_in_force(connection), bulk.membership(connection)
-            plan, limits = with_carried_limits(connection, plan)
-            apply_plan(control, plan, rescore=True)
+            # An undo has changed the files by now, so it goes on to the end.
+            with nullcontext() if back else cancelling.interruptible(connection.cancel_safe):
+                old, before = versions.domains_in_force(connection), bulk.membership(connection)
+                plan, limits = with_carried_limits(connection, plan)
+                apply_plan(control, plan, rescore=True)
             if back and request.restore is None and changed_domains(old, plan.domains):
                 # The next undo takes the rest of this edit, or else goes further back.
                 versions.set_previous(connection, back.target.number if back.left else back.target.previous)

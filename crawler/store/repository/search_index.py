@@ -28,13 +28,14 @@ class Question(NamedTuple):
     query: str
     domain: str | Sequence[str] | None = None
     meta_domain: str | Sequence[str] | None = None
-    concept: str | None = None
+    concept: str | Sequence[str] | None = None  # a page must mention them all
     min_score: float | None = None
     expand: bool = True
     tag: str | Sequence[str] | None = None
     language: str | Sequence[str] | None = None
     published_from: date | None = None
     published_to: date | None = None
+    every_tag: Sequence[str] = ()  # a page must have all of these, and any one of `tag`
 
 
 def update_index(connection: Connection) -> None:
@@ -83,9 +84,9 @@ def suggestion(connection: Connection, query: str) -> str | None:
     return corrected and str(corrected)
 
 
-def facets(connection: Connection, question: Question, most_concepts: int) -> Rows:
-    """Rows of facet (total, domain, meta_domain or concept), value, pages, is_estimate and label."""
-    return _ask(connection, "facets", question, [most_concepts])
+def facets(connection: Connection, question: Question, most_values: int) -> Rows:
+    """Rows of facet (total, domain, meta_domain, concept or tag), value, pages, is_estimate and label."""
+    return _ask(connection, "facets", question, [most_values])
 
 
 def _storable(text: str) -> str:
@@ -97,10 +98,11 @@ def _names(given: str | Sequence[str] | None) -> list[str]:
 
 
 def _ask(connection: Connection, name: str, question: Question, counts: Sequence[int | None]) -> Rows:
-    query, domain, meta_domain, concept, min_score, expand, tag, language, first_day, last_day = question
-    wanted: list[object] = [_names(domain), _names(meta_domain), concept and _storable(concept), min_score]
-    wanted += [_names(tag), _names(language), first_day, last_day]
-    return _run(connection, name, [_storable(query), *wanted, expand, *counts], concept or "")
+    query, domain, meta_domain, concept, min_score, expand, tag, language, first_day, last_day, every_tag = question
+    concepts = _names(concept)
+    wanted: list[object] = [_names(domain), _names(meta_domain), concepts, min_score]
+    wanted += [_names(tag), _names(language), first_day, last_day, _names(every_tag)]
+    return _run(connection, name, [_storable(query), *wanted, expand, *counts], concepts[-1] if concepts else "")
 
 
 def _run(connection: Connection, name: str, values: Sequence[object], concept: str) -> Rows:

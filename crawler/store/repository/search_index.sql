@@ -22,12 +22,14 @@ VACUUM (ANALYZE, SKIP_LOCKED) _search_member, _search_pending, _search_concept, 
 
 -- name: search
 SELECT * FROM _search(
-    %s, (%s::text[], %s::text[], %s, %s::float8, %s::text[], %s::text[], %s::date, %s::date)::_search_filter, %s, %s::bigint, %s::bigint
+    %s, (%s::text[], %s::text[], %s::text[], %s::float8, %s::text[], %s::text[], %s::date, %s::date, %s::text[])::_search_filter,
+    %s, %s::bigint, %s::bigint
 );
 
 -- name: facets
 SELECT * FROM _search_facets(
-    %s, (%s::text[], %s::text[], %s, %s::float8, %s::text[], %s::text[], %s::date, %s::date)::_search_filter, %s, %s::integer
+    %s, (%s::text[], %s::text[], %s::text[], %s::float8, %s::text[], %s::text[], %s::date, %s::date, %s::text[])::_search_filter,
+    %s, %s::integer
 );
 
 -- name: suggestion

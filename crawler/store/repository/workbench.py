@@ -67,6 +67,11 @@ class Edge(NamedTuple):
     hops: int
 
 
+class DeadSeed(NamedTuple):
+    url: str
+    reason: str
+
+
 def crawl_state(connection: Connection) -> CrawlState:
     return CrawlState._make([*one_row(connection, _SQL["crawl_state"]), reports.last_run(connection)])
 
@@ -81,6 +86,11 @@ def series(connection: Connection, parts: int, share: float) -> dict[str, list[S
     for name, *row in connection.execute(_SQL["series"], {"parts": parts} | _sample(share)):
         found.setdefault(name, []).append(Stretch(*row))
     return found
+
+
+def dead_seeds(connection: Connection, most: int) -> list[DeadSeed]:
+    """Seeds that were tried and gave no page, those with the commonest reason first."""
+    return [DeadSeed(*row) for row in connection.execute(_SQL["dead_seeds"], [most])]
 
 
 def reach(connection: Connection) -> list[Reach]:

@@ -6,6 +6,16 @@ SELECT c.version, c.tried, c.tolerance, c.max_depth, (SELECT stamp FROM _reposit
     coalesce((SELECT sum(CASE name WHEN 'open' THEN count WHEN 'parked' THEN -count END) FROM _tally), 0)::bigint
 FROM _crawl c;
 
+-- name: dead_seeds
+-- Among a sample of the seeds, since a project may have very many.
+SELECT seed.url, final.reason
+FROM (SELECT id FROM _seed ORDER BY id LIMIT 1000) sample
+JOIN _url seed USING (id)
+JOIN _url final ON final.id = coalesce(seed.final_id, seed.id)
+WHERE final.state NOT IN ('fetched', 'listed') AND final.reason IS NOT NULL
+ORDER BY count(*) OVER (PARTITION BY final.reason) DESC, final.reason, seed.url
+LIMIT %s;
+
 -- name: series
 -- The sample in order of fetching, cut into equal parts.
 WITH page AS MATERIALIZED (

@@ -15,6 +15,7 @@ import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
+from crawler.core import cancelling
 from crawler.core.errors import DatabaseError
 from crawler.inputs import receipts
 from crawler.inputs.settings import DatabaseSettings
@@ -200,7 +201,8 @@ def connect(address: Address, patience: float = 0, *, checks_pooler: bool = Fals
         if checks_pooler:
             _check_pooler(connection, address)
         connection.execute(address.session_setup)
-        yield connection
+        with cancelling.interruptible(connection.cancel_safe) if cancelling.only_reads() else contextlib.nullcontext():
+            yield connection
 
 
 def _check_server(connection: Connection, address: Address) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from crawler.core import urls
+from crawler.core import cancelling, urls
 from crawler.inputs.settings import FetchSettings
 from crawler.web.fetch.blocking import BlockingClient, RequestError
 from crawler.web.fetch.client import FetchError, user_agent
@@ -48,6 +48,7 @@ class JsonClient:
         headers = {"User-Agent": user_agent(settings), "Accept": "application/json"}
         client = BlockingClient(headers, Proxies(settings.proxy), host, settings.timeout, MAX_BYTES, self._limiter)
         for _ in range(2):
+            cancelling.check()
             try:
                 response = client.get(url, _redirect_within_host)
             except RequestError as error:

@@ -12,10 +12,11 @@ from starlette.responses import Response
 from crawler.commands.tune.classify import classify
 from crawler.commands.tune.limits import doubtful_limits
 from crawler.commands.tune.retrain import retrain
+from crawler.core import cancelling
 from crawler.core.results import Classification, LimitProposal, Status
 from crawler.store.repository import reports, versions, workbench
 from crawler.store.server.database import Connection
-from crawler.workbench import charts
+from crawler.workbench import charts, endings
 from crawler.workbench.forms import beside, whole_number
 from crawler.workbench.jobs import Done, Figure, report
 from crawler.workbench.pages import shared
@@ -28,6 +29,7 @@ _SAMPLE = 20_000  # pages
 _STRETCHES, _SHORTEST_STRETCH = 40, 50
 _EXTENSIONS = 8
 _MOST_BARS = 12
+_DEAD_SEEDS = 5
 _FLAGS = ("retry-failed", "refresh")
 
 
@@ -53,8 +55,12 @@ def monitor(context: Context) -> Response:
     crawl, is_paused, is_running = crawls.latest, crawls.is_paused, bool(crawls.running)
     share, status = shared.sample_share(context, _SAMPLE), shared.crawl_status(context)
     history = context.read_figure("history", "Drawing the charts", partial(_history, crawl_state, share))
+    run = None if crawl_state.is_crawling else crawl_state.run
+    dead_seeds = workbench.dead_seeds(context.connection, _DEAD_SEEDS) if run else []
     return context.render(
         "monitor.html",
+        ending=run and endings.describe(run, crawl_state.pages, dead_seeds, None if status.is_due else status.value),
+        dead_seeds=dead_seeds,
         crawl=crawl,
         is_ours=is_running,
         is_paused=is_paused,
@@ -150,6 +156,7 @@ def retrain_ranker(context: Context) -> Response:
     guide, crawls, edited = bool(context.value("guide")), context.app.crawls, context.edited
 
     def train(name: str) -> Classification:
+        cancelling.check()
         report(f"Training the classifier of {name}.")
         return classify(context.workspace, name, top=0)
 

@@ -11,7 +11,6 @@ from crawler.commands.arguments import typed_url
 from crawler.commands.setup import seed_lists
 from crawler.commands.setup.discover import discover
 from crawler.commands.setup.seed_removal import remove_seed
-from crawler.commands.tune.label import label
 from crawler.core.errors import InputError
 from crawler.core.messages import count
 from crawler.core.results import Rows
@@ -20,6 +19,7 @@ from crawler.inputs.seeds import read_seed_list, read_seeds
 from crawler.inputs.settings import FILE_NAME, read_settings
 from crawler.store.repository.seed_outcomes import Outcome, outcomes
 from crawler.store.server.database import Connection
+from crawler.workbench.bulk_labels import label_all
 from crawler.workbench.forms import Problems, whole_number
 from crawler.workbench.jobs import Done, FieldError, Figure
 from crawler.workbench.pages import shared
@@ -171,13 +171,20 @@ def review(context: Context) -> Response:
             raise InputError("These candidates are no longer at hand. Look for seeds again.")
         if not chosen:
             raise InputError("Tick some candidates first.")
-        if decision != "reject":
-            seed_lists.add_seeds(context.folder, name, chosen)
-            message = f"Added {count(len(chosen), 'seed')} to {name}.{restart()}"
+        decided = [row for row in rows if row["url"] in chosen]
+        if decision == "reject":
+            unlabel = label_all(context.workspace, chosen, name, relevant=False)
+
+            def undo() -> str:
+                message = unlabel()
+                rows.extend(decided)
+                return message
+
+            done = Done(f"Labelled {count(len(chosen), 'page')} irrelevant, never to be offered again.", undo=undo)
         else:
-            label(context.workspace, *chosen, domain=name, relevant=False)
-            message = f"Labelled {count(len(chosen), 'page')} irrelevant, never to be offered again."
+            seed_lists.add_seeds(context.folder, name, chosen)
+            done = Done(f"Added {count(len(chosen), 'seed')} to {name}.{restart()}")
         rows[:] = [row for row in rows if row["url"] not in chosen]
-        return Done(message)
+        return done
 
     return context.act("Recording your choice", context.link("/setup/seeds"), work)

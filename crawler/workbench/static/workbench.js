@@ -2,6 +2,7 @@
 "use strict";
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const pages = (number) => `${number.toLocaleString("en")} page${number === 1 ? "" : "s"}`;
 
 // Listens on the document, so that parts of the page can be replaced.
@@ -20,22 +21,34 @@ async function refresh() {
   let seconds = 5;
   if (!document.hidden) {
     try {
-      const response = await fetch(location.href);
-      if (response.ok) seconds = show(new DOMParser().parseFromString(await response.text(), "text/html"));
-      else if (response.status === 401) warn("The workbench has restarted: open its new address");
+      const response = await fetch(location.href, { signal: AbortSignal.timeout(30_000) });
+      const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+      const job = document.body.dataset.job;
+      if (response.redirected && !job && !document.querySelector("[data-typed]")) return location.replace(response.url);
+      if (response.ok) seconds = show(fresh);
+      else if (response.status === 401) warn("The workbench has restarted: open its new address.");
+      else if (response.status === 404 && job) return location.replace(`/jobs/${job}`); // it removed what this page shows
+      else warn(fresh.querySelector("[role=alert] p")?.textContent ?? "The workbench could not make it.", true);
     } catch {
-      warn("The workbench is not answering");
+      warn("The workbench is not answering.");
     }
   }
   if (seconds) setTimeout(refresh, 1000 * seconds);
 }
 
-function warn(text) {
-  document.getElementById("pulse").textContent = text;
+function warn(cause, offersHome = false) {
+  const text = `This page is no longer up to date. ${cause} `;
+  if (document.getElementById("lost")?.firstChild.data === text) return;
+  document.getElementById("lost")?.remove();
+  const notice = make("p", { id: "lost", className: "notice bad", role: "alert", textContent: text });
+  if (offersHome) notice.append(make("a", { href: "/", textContent: "Go to the domains" }));
+  document.getElementById("main").prepend(notice);
+  document.getElementById("pulse")?.replaceChildren("Not up to date");
   served.delete("pulse");
 }
 
 function show(fresh) {
+  document.getElementById("lost")?.remove();
   const job = document.body.dataset.job;
   if (job && !fresh.body.dataset.job && !document.querySelector("[data-typed]")) {
     location.replace(`/jobs/${job}`);
@@ -45,6 +58,7 @@ function show(fresh) {
     const old = document.getElementById(part.id);
     if (!old || served.get(part.id) === part.outerHTML) continue;
     if (old.dataset.live !== "always" && old.querySelector("[data-typed], details[open]:focus-within")) continue;
+    if (old.querySelector(":active")) continue; // a click would be lost
     served.set(part.id, part.outerHTML);
     const place = all("a, button, input", old).indexOf(document.activeElement);
     const scrolled = all(".scroll, .tall", old).map((each) => [each.scrollLeft, each.scrollTop]);
@@ -53,6 +67,7 @@ function show(fresh) {
     all(".scroll, .tall", old).forEach((each, number) => each.scrollTo(...(scrolled[number] ?? [0, 0])));
     all("a, button, input", old)[place]?.focus({ preventScroll: true });
   }
+  document.dispatchEvent(new Event("renewed"));
   return Number(fresh.body.dataset.poll);
 }
 
@@ -140,21 +155,50 @@ function isInside([x, y], loop) {
   return inside;
 }
 
-function listSelection(map) {
-  const form = document.getElementById("selection");
-  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-  const rows = all(".selected", map).map(({ textContent, dataset: { url } }) => {
+// The form holds the selection, and the map only shows it. So it outlasts the map's updates.
+const selection = document.getElementById("selection");
+const ticked = () => new Set(all("[name=url]:checked", selection).map((box) => box.value));
+
+function paintSelection() {
+  const urls = ticked();
+  for (const point of all(".map circle")) point.classList.toggle("selected", urls.has(point.dataset.url));
+  selection.querySelector("h2").textContent = `${pages(urls.size)} selected`;
+  if (history.state) for (const chip of all("#landscape [aria-current]")) chip.removeAttribute("aria-current");
+}
+
+function listed() {
+  return all("li", selection).map((row) => {
+    const [box, link, tags] = all("input, a, small", row);
+    return { url: box.value, title: link.textContent, tags: tags.textContent, checked: box.checked };
+  });
+}
+
+function select(chosen) {
+  const rows = chosen.map(({ url, title, tags = "", checked = true }) => {
     const [row, line] = [make("li"), make("span", { className: "check" })];
     line.append(
-      make("input", { type: "checkbox", name: "url", value: url, checked: true, ariaLabel: textContent }),
-      make("a", { href: `${form.dataset.page}&url=${encodeURIComponent(url)}`, textContent }),
+      make("input", { type: "checkbox", name: "url", value: url, checked, ariaLabel: title }),
+      make("a", { href: `${selection.dataset.page}&url=${encodeURIComponent(url)}`, textContent: title }),
     );
-    row.append(line);
+    row.append(line, make("small", { textContent: tags }));
     return row;
   });
-  form.querySelector("ul").replaceChildren(...rows);
-  form.querySelector("h2").textContent = `${pages(rows.length)} selected`;
-  form.dataset.typed = "";
+  selection.querySelector("ul").replaceChildren(...rows);
+  selection.querySelector(".notice")?.remove();
+  selection.dataset.typed = "";
+  keepSelection();
+}
+
+// For Back and Reload.
+function keepSelection() {
+  history.replaceState({ chosen: listed() }, "");
+  paintSelection();
+}
+
+if (selection) {
+  if (history.state) select(history.state.chosen);
+  selection.addEventListener("change", (event) => event.target.name === "url" && keepSelection());
+  document.addEventListener("renewed", paintSelection);
 }
 
 on("pointerdown", ".map", (map, down) => {
@@ -162,6 +206,7 @@ on("pointerdown", ".map", (map, down) => {
   const box = map.getBoundingClientRect();
   const at = (event) => [event.clientX - box.left, event.clientY - box.top];
   const [loop, lasso] = [[at(down)], map.querySelector(".lasso")];
+  map.dataset.typed = ""; // no update while the loop is drawn
   map.setPointerCapture(down.pointerId);
   map.onpointermove = (move) => {
     loop.push(at(move));
@@ -169,32 +214,42 @@ on("pointerdown", ".map", (map, down) => {
   };
   map.onlostpointercapture = () => {
     map.onpointermove = null;
+    delete map.dataset.typed;
     lasso.setAttribute("points", "");
     const isClick = loop.every(([x, y]) => Math.hypot(x - loop[0][0], y - loop[0][1]) < 5);
-    for (const point of all("circle", map)) {
-      const isHit = isClick ? point === down.target : isInside([point.cx.baseVal.value, point.cy.baseVal.value], loop);
-      point.classList.toggle("selected", isHit || (down.shiftKey && point.matches(".selected")));
-    }
-    listSelection(map);
+    const isHit = (point) => (isClick ? point === down.target : isInside([point.cx.baseVal.value, point.cy.baseVal.value], loop));
+    const chosen = [...(down.shiftKey ? listed().filter((row) => row.checked) : []), ...all("circle", map).filter(isHit).map((point) => point.dataset)];
+    select([...new Map(chosen.map((each) => [each.url, each])).values()]);
   };
-});
-
-on("change", "#selection [name=url]", (box) => {
-  all(".map circle").find((point) => point.dataset.url === box.value).classList.toggle("selected", box.checked);
-  box.form.querySelector("h2").textContent = `${pages(all("[name=url]:checked", box.form).length)} selected`;
 });
 
 // The graph ---------------------------------------------------------------------------------------
 
-for (const type of ["pointerover", "focusin"]) {
-  on(type, ".circle", (circle, event) => {
-    const node = event.target.closest("[data-node]")?.dataset.node;
-    const chords = node ? all(`[data-ends~="${node}"]`, circle) : [];
-    const near = new Set([node, ...chords.flatMap((chord) => chord.dataset.ends.split(" "))]);
-    circle.classList.toggle("pointed", Boolean(node));
-    for (const each of all(".chord, [data-node]", circle)) {
-      each.classList.toggle("near", each.dataset.node ? near.has(each.dataset.node) : chords.includes(each));
-    }
-  });
+function pointAt(node) {
+  const circle = document.querySelector(".circle");
+  const chords = node ? all(`[data-ends~="${node}"]`, circle) : [];
+  const near = new Set([node, ...chords.flatMap((chord) => chord.dataset.ends.split(" "))]);
+  circle.classList.toggle("pointed", Boolean(node));
+  for (const each of all(".chord, [data-node]", circle)) {
+    each.classList.toggle("near", each.dataset.node ? near.has(each.dataset.node) : chords.includes(each));
+  }
 }
-for (const each of all(".centred")) each.scrollLeft = (each.scrollWidth - each.clientWidth) / 2;
+
+const nodeOf = (event) => event.target.closest("[data-node]")?.dataset.node;
+let isTouch = false;
+
+for (const type of ["pointerover", "focusin"]) on(type, ".circle", (_, event) => pointAt(nodeOf(event)));
+on("pointerdown", ".circle", (_, event) => (isTouch = event.pointerType === "touch"));
+
+// A finger cannot hover, so a tap points at a page, and names it in a link.
+on("click", ".circle, .key summary", (target, event) => {
+  if (target.matches(".circle")) {
+    if (!isTouch) return;
+    event.preventDefault();
+  }
+  const node = nodeOf(event);
+  const point = node && document.querySelector(`.circle [data-node="${node}"]`);
+  const textContent = point && `${Number(node) + 1}. ${point.querySelector("title").textContent}`;
+  document.getElementById("pointed").replaceChildren(point ? make("a", { href: point.getAttribute("href"), textContent }) : "");
+  pointAt(node);
+});
