@@ -180,4 +180,4 @@ def test_adaptive_corrects_live_links_behind_many_that_led_to_no_page():
 def test_adaptive_keeps_its_lead_on_the_test_web():
     report = subprocess.check_output([sys.executable, "-m", "benchmarks.harvest", "adaptive"], cwd=ROOT, text=True)
     one_worker, two_workers = map(float, report.splitlines()[-1].split("|")[-3:-1])
-    assert min(one_worker, two_workers) > 0.52  # the next best strategy has about 0.42
+    assert min(one_worker, two_workers) > 0.52  # the next best strategy has about 0.40
