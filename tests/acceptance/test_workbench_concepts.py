@@ -150,8 +150,38 @@ def test_a_domain_with_only_an_ontology_can_be_edited(opened):
     page.get_by_label("Weight of batsman").fill("0")
     press(page, "Save and preview")
     see(page, "#effect", "3 lost")
+    press(page, "Undo")
+    see(page, "#messages", "Undid the edit of sport")
+    playwright.expect(page.get_by_label("Weight of batsman")).not_to_have_value("0")
+    page.get_by_label("Weight of batsman").fill("0")
+    press(page, "Save and preview")
+    see(page, "#effect", "3 lost")
     project.api.compile()
     assert weights(project, "sport")["batsman"] == 0
+
+
+def test_the_tree_without_script(browser, tmp_path, postgres):
+    with small_project(tmp_path, postgres) as (project, _), serving(project) as address:
+        page = browser.new_page(java_script_enabled=False, base_url=Client(address).bare_origin)
+        page.goto(address)
+        page.goto("/ontology/new?next=//elsewhere.example.com")
+        file = {"name": "topics.ttl", "mimeType": "text/turtle", "buffer": ONTOLOGY.encode()}
+        page.get_by_label("Ontology file").set_input_files(file)
+        press(page, "Read the ontology")
+        page.get_by_label("sport", exact=True).check(timeout=60_000)
+        assert "elsewhere" not in page.url
+        unfold(page, "economy")
+        press(page, "Add the domain")
+        see(page, "#messages", "Added sport")
+        page.goto("/tune/concepts?domain=sport")
+        unfold(page, "cricket")
+        press(page, "bowler")
+        page.get_by_label("How to reweigh").select_option("set")
+        page.get_by_label("Factor or weight").fill("2")
+        press(page, "Reweigh")
+        see(page, "#messages", "Reweighed 2 terms")
+        page.close()
+        assert {term for term, weight in weights(project, "sport").items() if weight == 2} == {"bowler", "spin"}
 
 
 def test_a_page_excluded_from_every_domain_is_let_back_in(opened):

@@ -23,6 +23,7 @@ from tests.support.servers import page
 from tests.support.workbench import ATTACK, HOSTILE, SITE, Client, error_beside, serving, small_project, words
 
 PAGES = ["/", "/setup", "/setup/seeds", "/monitor", "/tune", "/tune/suggestions", "/inspect", "/inspect/page"]
+PAGES += ["/ontology/new", "/tune/concepts", "/tune/changes"]
 PAGES += ["/explore", *(f"/explore/{name}" for name in ("map", "topics", "tree", "graph", "export"))]
 SET_UP = ["/setup/settings", "/start/contact", "/start/trial", "/start/limit"]
 

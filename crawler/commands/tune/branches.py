@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from crawler.commands.tune.checked_edits import Edit
 from crawler.core.collector import collector_paused
@@ -12,6 +13,9 @@ from crawler.inputs.settings import DomainSettings
 from crawler.ontology.hierarchy import OutlineCache
 from crawler.ontology.identities import link_terms
 from crawler.ontology.tree import ConceptTree
+
+# By the outline's digest, while they are in use. A large tree takes seconds to build, and edits leave it as it is.
+_trees = WeakValueDictionary[str, ConceptTree]()
 
 
 class Branches:
@@ -47,8 +51,10 @@ class Branches:
 def read_branches(folder: Path, domain: DomainSettings, tables: Tables) -> Branches:
     cache, problems = OutlineCache(folder, domain), list[str]()
     cache.refresh(problems.append)
-    if not (outline := cache.load(problems.append)):
-        raise InputError(problems[-1] if problems else "This domain has no ontology.")
+    if (tree := _trees.get(cache.digest)) is None:
+        if not (outline := cache.load(problems.append)):
+            raise InputError(problems[-1] if problems else "This domain has no ontology.")
+        tree = _trees[cache.digest] = ConceptTree(outline)
     for problem in problems:
         warn(problem)
-    return Branches(ConceptTree(outline), tables)
+    return Branches(tree, tables)

@@ -120,11 +120,13 @@ def edit_branch(context: Context) -> Response:
     name, shown, iri = context.domain, context.value("digest"), context.value("concept")
     way, number = "drop" if context.value("drop") else context.value("way"), context.value("number")
     own, domain = context.settings.domains[name], context.on_file(name).domain
+    figure = _branches(context)
+    ready = figure.value[0] if figure and figure.value and not figure.is_due else None
     advice = " The stored pages keep their scores until you apply it." if context.crawl_state.pages else ""
 
     def work() -> Done:
         checked_edits.check_unchanged(context.folder, name, shown)
-        branches = domain and read_branches(context.folder, own, domain.tables)
+        branches = ready or (domain and read_branches(context.folder, own, domain.tables))
         if not branches or (head := branches.tree.places.get(iri)) is None:
             raise InputError("That concept is no longer in the ontology. Choose another.")
         if way == "drop":
