@@ -41,5 +41,6 @@ def _languages(reader: Reader) -> list[Language]:
         if not reader.is_obsolete(node):
             codes = {each.language.partition("-")[0] for each in reader.namer.literals(node, properties)}
             counts.update(codes.union(reader.namer.languages_by_name(node).values()))  # which places untagged names
-    others = [code for code, _ in counts.most_common() if code not in defaults and re.fullmatch("[a-z]{2,3}", code)]
+    commonest = sorted(counts, key=lambda code: (-counts[code], code))
+    others = [code for code in commonest if code not in defaults and re.fullmatch("[a-z]{2,3}", code)]
     return [Language(code, counts[code], code in defaults) for code in (*defaults, *others)]
