@@ -89,6 +89,13 @@ def test_from_an_empty_folder_to_a_limit(first_run, tmp_path, web):
     assert collected() == {"Guide", "Shop"}
     follow(page, "Next: judge the pages")
     see(page, "#verdict h2", "0 pages judged")
+    page.get_by_label("Does not").first.check()
+    page.get_by_label("Belongs").last.check()
+    press(page, "Save and show more")
+    see(page, "#messages", "Saved 2 answers")
+    page.locator("#messages").get_by_role("button", name="Undo").click()
+    see(page, "#messages", "Took back 2 answers")
+    see(page, "#verdict h2", "0 pages judged")
     passed = set(page.locator(".judged h2").all_inner_texts())
     press(page, "Save and show more")
     page.wait_for_url(re.compile("passed="))

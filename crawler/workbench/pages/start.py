@@ -6,7 +6,6 @@ from fastapi import APIRouter
 from starlette.responses import RedirectResponse, Response
 
 from crawler.commands.tune import checked_edits, limits
-from crawler.commands.tune.label import label
 from crawler.commands.tune.rescore import rescore
 from crawler.core.errors import InputError
 from crawler.core.messages import count
@@ -14,6 +13,7 @@ from crawler.core.results import LimitProposal
 from crawler.inputs.tables import parse_weight
 from crawler.store.repository import lookup, reports, versions
 from crawler.store.server.database import Connection
+from crawler.workbench.bulk_labels import label_all
 from crawler.workbench.forms import beside, whole_number
 from crawler.workbench.jobs import Done, FieldError, report
 from crawler.workbench.pages import seeds, settings, shared
@@ -151,10 +151,19 @@ def judge(context: Context) -> Response:
     passed = [*context.values("passed"), *(page for page, verdict in verdicts.items() if not verdict)]
 
     def work() -> Done:
-        for word in ("relevant", "irrelevant"):
-            if chosen := [urls[page] for page, verdict in verdicts.items() if verdict == word]:
-                label(context.workspace, *chosen, domain=name, relevant=word == "relevant")
-        return Done("")
+        undos = [
+            label_all(context.workspace, chosen, name, relevant=word == "relevant")
+            for word in ("relevant", "irrelevant")
+            if (chosen := [urls[page] for page, verdict in verdicts.items() if verdict == word])
+        ]
+        answers = count(sum(map(bool, verdicts.values())), "answer")
+
+        def undo() -> str:
+            for each in undos:
+                each()
+            return f"Took back {answers}."
+
+        return Done(f"Saved {answers}.", undo=undo) if undos else Done("")
 
     return context.act("Saving your answers", context.link("/start/limit", passed=passed[-_MOST_PASSED:]), work)
 
