@@ -12,7 +12,7 @@ from crawler.core.errors import InputError
 from crawler.inputs.files import read_bytes, write_whole
 
 EMBEDDED_COPY = "embedded"
-_FOLDER = ".ontocrawl-copy"
+FOLDER = ".ontocrawl-copy"
 _Kind = Literal["marks", "seeds"]
 
 
@@ -24,12 +24,17 @@ def copy_name(folder: Path, *, is_embedded: bool) -> str:
 
 
 def read_receipts(folder: Path, kind: _Kind) -> set[UUID]:
-    path = folder / _FOLDER / kind
+    path = folder / FOLDER / kind
     data = read_bytes(path, "receipt file") if path.exists() else b""
     return {UUID(each.decode()) for each in re.findall(rb"[0-9a-f]{32}", data)}
 
 
 def write_receipts(folder: Path, kind: _Kind, receipts: Iterable[UUID]) -> None:
+    write_local(folder, kind, "".join(sorted(f"{each.hex}\n" for each in receipts)).encode())
+
+
+def write_local(folder: Path, name: str, data: bytes) -> None:
+    """A file that belongs to this copy alone."""
     with contextlib.suppress(InputError):  # a read-only project is known by its name alone
-        write_whole(folder / _FOLDER / ".gitignore", b"*\n")
-        write_whole(folder / _FOLDER / kind, "".join(sorted(f"{each.hex}\n" for each in receipts)).encode())
+        write_whole(folder / FOLDER / ".gitignore", b"*\n")
+        write_whole(folder / FOLDER / name, data)

@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crawler.core.errors import InputError
+from crawler.workbench import failed_start
+from crawler.workbench.rendering import moment
 from crawler.workbench.security import TOKEN_VARIABLE
 
 _LOG_BYTES = 64_000  # read from its end
@@ -76,6 +78,10 @@ class CrawlProcess:
             error = f"The crawl died with status {status}. What it had stored is kept; resume it to go on."
         return Account(rates[-1] if rates else None, list(warnings)[:_MOST_WARNINGS], error)
 
+    def failure(self) -> failed_start.Failure | None:
+        errors = (each for each in self._events() if each["level"] == "error")
+        return next((failed_start.Failure(datetime.fromisoformat(e["time"]), e["message"]) for e in errors), None)
+
     def _events(self) -> Iterator[dict[str, Any]]:
         with contextlib.suppress(ValueError, OSError):  # closed meanwhile
             descriptor = self._log.fileno()
@@ -111,6 +117,14 @@ class Crawls:
         pause = self._pause
         return pause is not None and pause.resumes
 
+    def account(self, latest_run: datetime | None) -> Account | None:
+        """Of the latest crawl, or else of one that failed before the workbench restarted."""
+        if crawl := self.latest:
+            return crawl.account(latest_run)
+        if (failure := failed_start.read(self._folder)) and not (latest_run and failure.time < latest_run):
+            return Account(None, [], f"The last try failed ({moment(failure.time)}). {failure.message}")
+        return None
+
     def start(self, max_pages: int | None, flags: Sequence[str] = ()) -> None:
         with self._lock:
             if self._is_closed:  # a job that was abandoned would leave this crawl behind
@@ -119,6 +133,7 @@ class Crawls:
                 raise InputError("The crawl is already running.")
             if self.latest:
                 self.latest.close()
+            failed_start.delete(self._folder)
             self.latest = CrawlProcess(self._folder, flags, max_pages)
 
     def stop(self) -> bool:
@@ -134,6 +149,7 @@ class Crawls:
     def forget_failure(self) -> None:
         """For when the curator may have fixed its cause."""
         with self._lock:
+            failed_start.delete(self._folder)
             if self.latest and not self.running and self.latest.account(None).error:
                 self.latest.close()
                 self.latest = None
@@ -171,4 +187,6 @@ class Crawls:
         with self._lock:
             self._is_closed = True
         if self.latest:
+            if failure := self.latest.failure():
+                failed_start.write(self._folder, failure)
             self.latest.close()

@@ -36,6 +36,7 @@ class Done(NamedTuple):
     message: str
     then: str | None = None  # the page to go on to, if not the one that it came from
     undo: Callable[[], str] | None = None  # takes it back, and says what that did
+    undo_name: str = "Undo"  # on its button
 
 
 @dataclass

@@ -29,7 +29,10 @@ _IN_THE_BROWSER = {
     r" 'ontocrawl compile --dropped' lists them\.": "",
     r"Put it beside the ontology or in catalog-v001\.xml.*": "To include it, upload both in one zip file.",
     r" To be exact, name a copy in catalog-v001\.xml.*": "",
-    r"Set \[crawl\] keep_responses = true, and then 'onto.*": "This project does not keep responses.",
+    r"Set \[crawl\] keep_responses = true, and then 'onto.*": (
+        "To fetch them, tick “Keep the original responses” under Settings, "
+        "and revisit the pages that are due under Monitor."
+    ),
     r"'ontocrawl crawl --refresh' fetches them\.": "To fetch them, revisit the pages that are due under Monitor.",
     r"The view labels lists the tags\.": "",
     r"Give it with --example\.": "Give it as an example page.",
@@ -41,6 +44,27 @@ _IN_THE_BROWSER = {
     r"Set \[fetch\] contact:": "Give a contact address under Settings:",
     r"raise \[fetch\] delay": "raise the delay under Settings",
     r", or raise \[fetch\] timeout": "",
+    r"Preview the new ones with 'ontocrawl rescore --dry-run'.*": "Review and apply the new ones under Tune.",
+    r"(?<=an earlier version\. )Run 'ontocrawl rescore'\.": "Review and apply the new ones under Tune.",
+    r"until 'ontocrawl rescore'\.": "until you apply the new ones under Tune.",
+    r"Or, to use only this copy's seeds, run .*": "Or, to use only this copy's seeds, apply an edit under Tune.",
+    r"Run 'ontocrawl crawl' first\.": "Start a crawl under Monitor first.",
+    r"Run 'ontocrawl compile' to write it, or correct the path\.": "Under Tune you can write it from the ontology.",
+    r"'ontocrawl classify' trains one\.": "To train one, retrain the link ranker under Monitor.",
+    r"Raise tolerance or max_depth in ontocrawl\.toml\.": "Raise the tolerance or the depth under Settings.",
+    r"Add --mediawiki URL to ask a wiki": "You can ask a wiki",
+    r" ?Add --weight or --synonym-of\.| To change its weight, add --weight\.": "",
+    r"Edit the file to agree, or run 'ontocrawl label' to mark it again\.": "You can mark it again under Inspect.",
+    r"use 'ontocrawl label' with --include, .*": "change it under Inspect.",
+    r" Give --include without --domain to lift that\.| 'ontocrawl explain' with that URL says why\.": "",
+    r"Run 'ontocrawl worker' on any machine": "Ask whoever set up this project to start one",
+    r"Run 'pip install py-horned-owl'\.": "Ask whoever installed Ontocrawl to add it.",
+    r"\[render\] needs Playwright\..*|\[render\] .*, or set \[render\] browser\.": (
+        "Rendering needs Playwright and Chromium, and this machine lacks one of them. Turn it off under Settings."
+    ),
+    r"\. Correct \[render\] browser|; if you trust the sites, set \[render\] sandbox = false": (
+        ". You can turn rendering off under Settings"
+    ),
 }
 
 

@@ -119,7 +119,9 @@ def _limited(request: Request, receive: Receive) -> Receive:
 
     def check(size: int) -> None:
         if size > mebibytes << 20:
-            raise HTTPException(413, f"This is over the limit of {mebibytes} MiB. Split it, or use the command line.")
+            raise HTTPException(
+                413, f"This is over the limit of {mebibytes} MiB. Send a smaller part, or zip an ontology first."
+            )
 
     async def counted() -> Message:
         nonlocal received

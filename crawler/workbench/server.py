@@ -16,6 +16,7 @@ from crawler.commands.workspace import Workspace
 from crawler.core.errors import InputError
 from crawler.core.messages import inform, warn
 from crawler.core.urls import ascii_name
+from crawler.inputs.settings import FILE_NAME
 from crawler.workbench.app import oai_app, workbench_app
 from crawler.workbench.opening import open_in_browser
 from crawler.workbench.security import TOKEN_VARIABLE, Policy, SecurityMiddleware, is_loopback
@@ -40,6 +41,11 @@ def serve(
         if not oai_only and is_vacant(workspace.path):
             init(workspace, empty=True)
             inform(f"This folder was empty, so a new project begins in it: {workspace.path}")
+        elif not oai_only and workspace.path.is_dir() and not (workspace.path / FILE_NAME).exists():
+            raise InputError(
+                f"{workspace.path} has other files, but no project. To begin one, serve a new, empty folder; you can "
+                "upload your files in the browser. To begin one here, run 'ontocrawl init --empty' first."
+            )
         database = workspace.database()
         stack.enter_context(_interruptible())
         stack.enter_context(database.in_use())

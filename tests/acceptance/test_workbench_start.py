@@ -131,7 +131,8 @@ def test_a_first_domain_is_a_starter_and_can_be_exchanged(first_run, tmp_path):
 
 def test_serve_makes_no_project_among_other_files(tmp_path):
     (tmp_path / "thesis.txt").touch()
-    assert "ontocrawl init" in ontocrawl("serve", "--port", "0", "--no-browser", cwd=tmp_path, status=2).stderr
+    error = ontocrawl("serve", "--port", "0", "--no-browser", cwd=tmp_path, status=2).stderr
+    assert "has other files, but no project. To begin one, serve a new, empty folder" in error
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
 
 

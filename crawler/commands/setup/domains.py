@@ -9,10 +9,9 @@ from typing import Any
 from crawler.commands.setup.init import starter_files
 from crawler.commands.setup.seed_lists import file_stem
 from crawler.core.errors import InputError
-from crawler.core.messages import count, warn
+from crawler.core.messages import warn
 from crawler.core.records import Tables
 from crawler.inputs.files import project_path, read_bytes, write_whole
-from crawler.inputs.labels import read_labels
 from crawler.inputs.settings import FILE_NAME, Settings, checked_settings, read_settings, split_share
 from crawler.inputs.settings_editor import editing_settings
 from crawler.inputs.undo_copies import copy_in, keep_copies
@@ -71,8 +70,6 @@ def room_for(folder: Path, name: str, files: Mapping[Path, bytes] | None = None)
         raise
     if left:
         warn(f"The files of an earlier domain of this name are kept in {place}/.")
-    if labels := sum(label.domain == name for label in read_labels(folder)):
-        warn(f"The earlier domain of this name had {count(labels, 'label')} of yours, which the new one takes over.")
 
 
 def _holds(path: Path, data: bytes) -> bool:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from crawler.commands.setup.domains import table_names
 from crawler.core.errors import InputError
+from crawler.core.messages import warn
 from crawler.core.records import Synonym, Tables, Term
 from crawler.inputs.files import project_path, read_bytes, write_whole
-from crawler.inputs.settings import Settings, choose_domain, read_settings
+from crawler.inputs.settings import DomainSettings, Settings, choose_domain, read_settings
 from crawler.inputs.settings_editor import editing_settings
 from crawler.inputs.table_edits import read_tables, replace_rows
 from crawler.inputs.tables import TermFinder, synonyms_csv, weights_csv
@@ -106,6 +107,29 @@ def ensure_weight_table(folder: Path, name: str) -> bool:
         if tables.languages and not domain.language:
             section["language"] = list(tables.languages)
     return True
+
+
+def missing_tables(folder: Path, domain: DomainSettings) -> dict[str, Path]:
+    """By kind, the tables that the settings name, that do not exist, and that the ontology could give."""
+    named = {"weights": domain.weights, "syntable": domain.syntable} if domain.ontology else {}
+    return {kind: path for kind, file in named.items() if file and not (path := project_path(folder, file)).exists()}
+
+
+def write_missing_tables(folder: Path, name: str) -> int:
+    """Returns how many there were. A table that exists stays as it is."""
+    from crawler.ontology.compiler import Options, compile_tables  # slow to load
+
+    domain = read_settings(folder).domains[name]
+    if not missing_tables(folder, domain):
+        return 0
+    options = Options(tuple(domain.subtree), domain.language, domain.reasoning)
+    tables = compile_tables(project_path(folder, domain.ontology), warn, options)
+    contents = {"weights": weights_csv(tables.terms), "syntable": synonyms_csv(tables.synonyms)}
+    missing = missing_tables(folder, domain)  # again, since compiling takes time
+    for kind, path in missing.items():
+        write_whole(path, contents[kind])
+        write_whole(base_of(path), contents[kind])
+    return len(missing)
 
 
 def _free_name(folder: Path, file: str) -> str:

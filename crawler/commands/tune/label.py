@@ -13,8 +13,9 @@ from crawler.core.errors import InputError
 from crawler.core.messages import warn
 from crawler.core.results import Rows
 from crawler.inputs.label_marks import Mark, marks_of
-from crawler.inputs.labels import Label, checked_labels, read_labels, split_tags, write_labels
+from crawler.inputs.labels import FILE_NAME, Label, checked_labels, read_labels, split_tags, write_labels
 from crawler.inputs.settings import choose_domain, read_settings
+from crawler.inputs.undo_copies import keep_copies
 from crawler.store.repository import lookup
 from crawler.store.repository.labels import store_labels, with_colleagues
 from crawler.store.repository.lookup import final_url
@@ -63,6 +64,26 @@ def take_back(workspace: Workspace, changes: Iterable[tuple[Label, Label]]) -> i
                 if (relevant, tags) != (now.relevant, now.tags):
                     restored.append(now._replace(relevant=relevant, tags=tags))
         write_labels(workspace.path, restored)
+        store_labels(connection, workspace.database(), read_labels(workspace.path))
+    return len(restored)
+
+
+def set_aside(workspace: Workspace, domain: str) -> tuple[list[Label], Path] | None:
+    """Takes a domain's rows out of the file. Returns them and the folder that has a copy, if there were any."""
+    with workspace.open_to_change() as connection, _locked(workspace.path):
+        if not (rows := [each for each in read_labels(workspace.path) if each.domain == domain]):
+            return None
+        place = keep_copies(workspace.path, [workspace.path / FILE_NAME])
+        write_labels(workspace.path, [Label(each.url, domain) for each in rows])
+        store_labels(connection, workspace.database(), read_labels(workspace.path))
+    return rows, place
+
+
+def put_back(workspace: Workspace, rows: Iterable[Label]) -> int:
+    """Undoes `set_aside`, except for pages that have been marked again since. Returns how many rows it wrote."""
+    with workspace.open_to_change() as connection, _locked(workspace.path):
+        marked = {(each.url, each.domain) for each in read_labels(workspace.path)}
+        write_labels(workspace.path, restored := [each for each in rows if (each.url, each.domain) not in marked])
         store_labels(connection, workspace.database(), read_labels(workspace.path))
     return len(restored)
 

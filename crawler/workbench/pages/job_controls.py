@@ -45,4 +45,4 @@ def undo(context: Context, key: str) -> Response:
         job.is_undone = True
         return Done(message)
 
-    return context.act("Undoing the labels", job.back, work)
+    return context.act("Undoing the labels", (job.result and job.result.then) or job.back, work)

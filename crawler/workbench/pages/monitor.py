@@ -64,7 +64,7 @@ def monitor(context: Context) -> Response:
         crawl=crawl,
         is_ours=is_running,
         is_paused=is_paused,
-        account=crawl and crawl.account(crawl_state.run.started_at if crawl_state.run else None),
+        account=crawls.account(crawl_state.run.started_at if crawl_state.run else None),
         status=status,
         extensions=_commonest_extensions(status.value) if status.value else [],
         history=history,

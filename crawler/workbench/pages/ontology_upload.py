@@ -12,6 +12,7 @@ from crawler.commands.setup import domains
 from crawler.core.errors import InputError
 from crawler.core.messages import count, warn
 from crawler.ontology.archives import stem_of
+from crawler.workbench.bulk_labels import without_earlier_labels
 from crawler.workbench.forms import Shown, beside
 from crawler.workbench.jobs import Done, FieldError
 from crawler.workbench.rendering import link
@@ -135,9 +136,8 @@ def add_domain(context: Context) -> Response:
         subtree, tags = [tree.entries[each].iri for each in ticked], [] if is_default else [e.code for e in chosen]
         tables = domains.add_from_ontology(context.folder, domain, upload.path, subtree, tags)
         message = f"Added {domain}, with {count(len(tables.terms), 'term')}."
-        if following:
-            return Done(message, link(following, domain=domain))
-        advice = "Now give it seeds, the pages that its crawl starts from."
-        return Done(f"{message} {advice}", link("/setup/seeds", domain=domain))
+        advice = "" if following else " Now give it seeds, the pages that its crawl starts from."
+        done = Done(message + advice, link(following or "/setup/seeds", domain=domain))
+        return without_earlier_labels(context.workspace, domain, done)
 
     return context.act("Compiling the ontology", link("/ontology/parts", upload=key, next=following), work)

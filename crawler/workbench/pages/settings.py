@@ -1,4 +1,4 @@
-"""The settings that a curator needs: contact, budget, reach, hosts, delay, proxy and rendering."""
+"""The settings that a curator needs: contact, budget, reach, hosts, delay, proxy, rendering and responses."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -56,6 +56,7 @@ _FIELDS = {
     "delay": _Field("fetch", "delay", _seconds),
     "proxy": _Field("fetch", "proxy", str),
     "rendered": _Field("render", "hosts", _names),
+    "responses": _Field("crawl", "keep_responses", bool),
     "render-empty": _Field("render", "empty_pages", bool),
 }
 

@@ -11,6 +11,7 @@ from crawler.commands.setup.draft import draft
 from crawler.commands.setup.init import STARTER_DOMAINS
 from crawler.core.errors import InputError
 from crawler.core.messages import count
+from crawler.workbench.bulk_labels import without_earlier_labels
 from crawler.workbench.forms import Problems, beside
 from crawler.workbench.jobs import Done, FieldError
 from crawler.workbench.rendering import link
@@ -35,9 +36,9 @@ def _check_name(context: RequestContext, name: str) -> None:
     domains.check_new_name(context.folder, name)
 
 
-def _added(name: str, terms: int) -> Done:
+def _added(context: RequestContext, name: str, terms: int) -> Done:
     message = f"Added {name}, with {count(terms, 'term')}. Now give it seeds, the pages that its crawl starts from."
-    return Done(message, link("/setup/seeds", domain=name))
+    return without_earlier_labels(context.workspace, name, Done(message, link("/setup/seeds", domain=name)))
 
 
 @router.post("/starter")
@@ -48,7 +49,8 @@ def from_starter(context: Context) -> Response:
         if name not in STARTER_DOMAINS:
             raise InputError(f"Choose one of the starters: {', '.join(STARTER_DOMAINS)}.")
         domains.add_starter(context.folder, name)
-        return Done(f"Added {name}, with its terms and seeds.", link("/setup/seeds", domain=name))
+        done = Done(f"Added {name}, with its terms and seeds.", link("/setup/seeds", domain=name))
+        return without_earlier_labels(context.workspace, name, done)
 
     return context.act("Adding the starter", "/setup", work)
 
@@ -72,7 +74,7 @@ def from_examples(context: Context) -> Response:
         if not examples:
             with beside("keywords"), domains.room_for(context.folder, name):
                 terms = draft(context.workspace, name, keywords=keywords)
-            return _added(name, len(terms))
+            return _added(context, name, len(terms))
         try:
             blocks = draft(context.workspace, name, examples=examples, blocks=True)
         except InputError as error:
@@ -110,7 +112,7 @@ def from_blocks(context: Context) -> Response:
                 context.workspace, sketch.name, keywords=keywords, examples=sketch.examples, use=use, skip=skip
             )
         context.app.sketches.pop(sketch.name, None)
-        done = _added(sketch.name, len(terms))
+        done = _added(context, sketch.name, len(terms))
         if any("://" in each for each in sketch.examples):
             return done._replace(message=f"Added {sketch.name}, with {len(terms):,} terms. Its examples are its seeds.")
         return done

@@ -78,7 +78,7 @@ def trial(context: Context) -> Response:
         "start_trial.html",
         is_running=is_running,
         crawl=crawls.running,
-        account=crawls.latest and crawls.latest.account(state.run.started_at if state.run else None),
+        account=crawls.account(state.run.started_at if state.run else None),
         seeds=seeds.listed_seeds(context),
         trial_pages=_TRIAL_PAGES,
         poll=int(is_running),

@@ -70,6 +70,7 @@ def tune(context: Context) -> Response:
         "tune.html",
         on_file=on_file,
         own=context.settings.domains[name],
+        missing=checked_edits.missing_tables(context.folder, context.settings.domains[name]),
         **effect,
         histogram=values and on_file.domain and charts.histogram(values, on_file.domain.rel_lmt, 1 / share),
         values=values,
@@ -258,6 +259,17 @@ def _words(text: str) -> list[str]:
 
 def _synonyms(text: str) -> list[str]:
     return list(map(_check_words, _words(text)))
+
+
+@router.post("/missing")
+def write_missing(context: Context) -> Response:
+    name = context.domain
+
+    def work() -> Done:
+        written = checked_edits.write_missing_tables(context.folder, name)
+        return Done(f"Wrote {count(written, 'table')} from the ontology of {name}.")
+
+    return context.act("Compiling the ontology", _own_page(context), work)
 
 
 @router.post("/apply")

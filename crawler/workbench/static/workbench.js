@@ -93,7 +93,7 @@ addEventListener("beforeunload", (event) => {
 on("change", "[data-most-mib]", (field) => {
   const most = Number(field.dataset.mostMib);
   const isLarge = [...field.files].reduce((sum, file) => sum + file.size, 0) > most * 2 ** 20;
-  field.setCustomValidity(isLarge ? `This is over the limit of ${most} MiB. Split it, or use the command line.` : "");
+  field.setCustomValidity(isLarge ? `This is over the limit of ${most} MiB. Send a smaller part, or zip an ontology first.` : "");
   field.reportValidity();
 });
 
