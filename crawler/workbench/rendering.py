@@ -50,6 +50,7 @@ _IN_THE_BROWSER = {
     r"Or, to use only this copy's seeds, run .*": "Or, to use only this copy's seeds, apply an edit under Tune.",
     r"Run 'ontocrawl crawl' first\.": "Start a crawl under Monitor first.",
     r"Run 'ontocrawl compile' to write it, or correct the path\.": "Under Tune you can write it from the ontology.",
+    r"Create it or correct the path\.": "It may have been moved or deleted.",
     r"'ontocrawl classify' trains one\.": "To train one, retrain the link ranker under Monitor.",
     r"Raise tolerance or max_depth in ontocrawl\.toml\.": "Raise the tolerance or the depth under Settings.",
     r"Add --mediawiki URL to ask a wiki": "You can ask a wiki",

@@ -13,9 +13,11 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from crawler.commands.workspace import Workspace
 from crawler.core.errors import InputError, OntocrawlError, suggestion
+from crawler.core.records import MATCHING
 from crawler.engine.apply_plan import changed_domains
 from crawler.inputs.labels import Label, verdicts
 from crawler.inputs.settings import Settings, read_settings
+from crawler.scoring.balanced import is_outdated
 from crawler.store.repository import reports, takedowns, versions, workbench
 from crawler.store.server.database import Connection
 from crawler.workbench.forms import Shown
@@ -120,6 +122,13 @@ class RequestContext:
             return []
         on_file = [self.on_file(name).domain for name in self.settings.domains]
         return changed_domains(versions.domains_in_force(self.connection), [each for each in on_file if each])
+
+    @functools.cached_property
+    def outdated(self) -> list[str]:
+        """Those of `edited` whose stored scores are by an earlier version. The curator may have edited nothing."""
+        active = versions.domains_in_force(self.connection) if self.edited else []
+        names = {each.name for each in active if is_outdated(each) or each.tables.matching != MATCHING}
+        return [name for name in self.edited if name in names and name in self.domains]
 
     def figure(self, key: Hashable, title: str, work: Callable[[], Any], stamp: Hashable = None) -> Figure:
         """Worked out again when the repository or `stamp` changes. An older value is shown only under the same key."""

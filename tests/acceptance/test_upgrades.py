@@ -33,6 +33,7 @@ from tests.support.passages import OTHER_SENSE, TABLES, weights_csv
 from tests.support.projects import COMMAND, ROOT, ontocrawl, wait_until
 from tests.support.reference import Reference, publish, random_web, stored
 from tests.support.servers import page, reply
+from tests.support.workbench import Client, serving, words
 
 RELEASES = {"92cc449": "0001"}  # the commit, and its database revision
 FIRST = next(iter(RELEASES))
@@ -264,6 +265,23 @@ def test_balanced_scores_stay_until_a_rescore_which_carries_a_pinned_limit_over(
     project.api.rescore()
     project.api.rescore(undo=True)
     assert (project.rows(query), read_settings(project.path).domains["cricket"].limit) == (after, pinned)
+
+
+@first_release
+def test_the_workbench_says_why_an_upgraded_repository_must_be_rescored_and_does_it(release, project, web):
+    web.pages[f"{SITE}/"] = page(TABLES["cricket"])
+    (project.path / "cricket.csv").write_text(weights_csv("cricket"))
+    project.settings["domains"] = {"cricket": {"weights": "cricket.csv"}}
+    release.run(project.set(seeds=[SITE]).path, "crawl")
+    with serving(project) as address:
+        client = Client(address)
+        said = words(client.post("/monitor/start"), "#crawl-messages")
+        assert "on another scale. Review and apply the new ones under Tune." in said
+        for text in (said, words(client.get("/setup/seeds"), "#unapplied"), words(client.get("/tune"), "#effect")):
+            assert "An earlier version of Ontocrawl scored the pages of cricket." in text
+            assert not re.search(r"Edits of|'ontocrawl|--", text)
+        assert "Applied" in words(client.submit(client.get("/tune"), "form.decide"), "#messages")
+        assert not client.post("/monitor/start").css(".notice.bad")
 
 
 @first_release

@@ -48,6 +48,19 @@ def test_a_missing_table_is_written_from_the_ontology(site, workbench):
     assert syntable.read_text() == "term,synonyms\nalgorithm,my own word\n"
 
 
+def test_a_missing_table_with_no_ontology_is_brought_back_by_undo(site, workbench):
+    project, _ = site
+    project.crawl(f"{SITE}/")
+    table = project.path / "cricket.csv"
+    before = table.read_text()
+    table.unlink()
+    with workbench("/tune?domain=cricket") as page:
+        see(page, "#edit", "It may have been moved or deleted.")
+        page.locator("#undo").click()
+        see(page, "#messages", "Undid the edit of cricket")
+    assert table.read_text() == before
+
+
 def test_responses_can_be_turned_on_for_a_warc(site, workbench):
     project, _ = site
     project.crawl(f"{SITE}/", keep_responses=False)
