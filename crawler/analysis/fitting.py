@@ -70,9 +70,12 @@ def best_cut(
 
 
 def fit_limit(strengths: Floats, truth: Mask, start: Rule) -> Rule:
-    """The limit of highest F1 on these pages. It stays as it is unless another does better."""
+    """The limit of highest F1 on these pages. It stays as it is unless another does better.
+
+    It does not go below 0, where every page with none of the terms would be relevant.
+    """
     values = start.values(strengths)
-    best = best_cut(values, truth.astype(float))
+    best = best_cut(values, truth.astype(float), floor=0 if start.limit >= 0 else -math.inf)
     return start._replace(limit=best.limit) if best.f1 > quality(values > start.limit, truth).f1 + 1e-12 else start
 
 

@@ -10,7 +10,7 @@ from crawler.core.messages import count, inform
 from crawler.core.records import Domain
 from crawler.engine.plan import Plan
 from crawler.engine.rescoring import rescored
-from crawler.inputs.settings import FILE_NAME
+from crawler.inputs.settings import FILE_NAME, DomainSettings
 from crawler.inputs.settings_editor import editing_settings
 from crawler.scoring.balanced import is_outdated
 from crawler.store.repository import bulk, versions
@@ -18,20 +18,18 @@ from crawler.store.server.database import Connection
 from crawler.text.vectors import Floats
 
 
-def with_carried_limits(connection: Connection, plan: Plan) -> tuple[Plan, dict[str, float]]:
-    """Within a transaction. Also returns the new limits, for `write_limits`.
+def has_old_limit(active: Sequence[Domain], name: str, wanted: DomainSettings) -> bool:
+    """A limit that was edited since the pages were scored is taken as meant for today's formula."""
+    return wanted.scoring == "balanced" and any(
+        each.name == name and is_outdated(each) and wanted.limit == each.rel_lmt > 0 for each in active
+    )
 
-    A limit that was edited since the pages were scored is taken as meant for today's formula.
-    """
+
+def with_carried_limits(connection: Connection, plan: Plan) -> tuple[Plan, dict[str, float]]:
+    """Within a transaction. Also returns the new limits, for `write_limits`."""
     old = versions.domains_in_force(connection)
-    places = {each.name: place for place, each in enumerate(old) if is_outdated(each) and each.rel_lmt > 0}
-    pinned = [
-        each
-        for each in plan.domains
-        if each.name in places
-        and each.scoring == "balanced"
-        and plan.settings.domains[each.name].limit == old[places[each.name]].rel_lmt
-    ]
+    places = {each.name: place for place, each in enumerate(old)}
+    pinned = [each for each in plan.domains if has_old_limit(old, each.name, plan.settings.domains[each.name])]
     if not pinned or not versions.has_pages(connection):
         return plan, {}
     before, after, limits = bulk.rel_vals(connection), _new_values(connection, old, pinned), {}

@@ -248,9 +248,10 @@ def test_balanced_scores_stay_until_a_rescore_which_carries_a_pinned_limit_over(
     changes = project.api.rescore(dry_run=True)[0]["changes"]
     assert bool(changes) != bool(limit)
     assert all(change["cause"] == "formula" and change["rel_val_before"] > 0 for change in changes)
+    assert ("scale of an earlier version" in project.run("calibrate").stderr) == bool(limit)
     assert (project.rows(query), settings.read_text()) == (before, written)
 
-    project.api.rescore()
+    assert project.api.rescore()[0]["changes"] == changes
     after, pinned = project.rows(query), read_settings(project.path).domains["cricket"].limit
     assert after != before
     if limit:

@@ -135,6 +135,16 @@ def test_an_open_transaction_that_keeps_the_text_is_reported(project, web, monke
     assert api.forget(f"{SITE}/a")[0]["pages_deleted"] == 0
 
 
+def test_the_last_suggestions_do_not_keep_its_words(project, web):
+    texts = {f"{SITE}/{number}": page(f"A wicket for Zanzibar, number {number}.") for number in range(4)}
+    api = crawl(project, web, texts | {f"{SITE}/other{number}": page(f"Soup {number}.") for number in range(8)})
+    api.suggest("cricket", kind="missing")
+    cache = project.path / ".suggested.json"
+    assert "zanzibar" in cache.read_text().lower()
+    api.forget(*texts)
+    assert not cache.exists()
+
+
 def test_the_workbench_drops_its_export(project, web):
     api = crawl(project, web, {f"{SITE}/a": page("wicket secret")})
     with serving(project) as address:

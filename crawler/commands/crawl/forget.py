@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from crawler.commands.arguments import typed_url
+from crawler.commands.suggest import last_shown
 from crawler.commands.workspace import Workspace
 from crawler.core import spellings, urls
 from crawler.core.errors import InputError
@@ -31,6 +32,7 @@ def forget(workspace: Workspace, *targets: str, undo: bool = False, missing_ok: 
         with control.change():
             rows = _allow_again(control.connection, names) if undo else _delete(control, names, missing_ok)
         if not undo:
+            last_shown.discard(workspace.path)
             erase_deleted_rows(control.connection, is_own_server=bool(database.embedded))
     return Rows(["target", "pages_deleted"], rows)
 

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from crawler.commands.suggest.term_statistics import Suggestion
 from crawler.core.errors import InputError
+from crawler.core.messages import warn
 from crawler.core.records import Domain
 from crawler.inputs.files import read_bytes, write_whole
 from crawler.inputs.tables import term_key
@@ -30,6 +31,14 @@ def _read(folder: Path) -> dict[str, list[Suggestion]]:
 def remember(folder: Path, domain: str, shown: Sequence[Suggestion]) -> None:
     with contextlib.suppress(InputError):  # a read-only project can still be listed
         write_whole(folder / FILE_NAME, _BY_DOMAIN.dump_json(_read(folder) | {domain: list(shown)}))
+
+
+def discard(folder: Path) -> None:
+    """The suggestions are words and phrases from pages, so they must not outlast a forgotten page."""
+    try:
+        (folder / FILE_NAME).unlink(missing_ok=True)
+    except OSError as error:
+        warn(f"{folder / FILE_NAME} may hold forgotten words, and cannot be deleted: {error.strerror}. Delete it.")
 
 
 def still_open(folder: Path, domain: Domain) -> list[Suggestion]:

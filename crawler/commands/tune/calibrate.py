@@ -16,13 +16,14 @@ from crawler.core.errors import InputError
 from crawler.core.messages import warn
 from crawler.core.records import Document, Domain, Term
 from crawler.core.results import Calibration, Rows
+from crawler.engine.old_limits import has_old_limit
 from crawler.inputs.files import project_path
 from crawler.inputs.settings import DomainSettings, choose_domain, read_settings
 from crawler.inputs.settings_editor import editing_settings
 from crawler.inputs.table_edits import add_rows
 from crawler.scoring.domains import default_domain, read_domain
 from crawler.scoring.scorer import Scorer
-from crawler.store.repository import lookup
+from crawler.store.repository import lookup, versions
 from crawler.store.repository.reports import snapshot
 from crawler.store.server.database import Connection
 
@@ -54,6 +55,11 @@ def calibrate(
     tables = read_domain(workspace.path, name, own, warn)
     result = Calibration(name, 0, 0, Rows(_PROPOSALS), None, Rows(_WEIGHTS), Rows(_BORDERLINE))
     with workspace.database().open() as connection, snapshot(connection):
+        if has_old_limit(versions.domains_in_force(connection), name, own):
+            warn(
+                f"The limit of {name} is on the scale of an earlier version, and these values are on today's. "
+                "'ontocrawl rescore' carries it over."
+            )
         for evidence in gather(connection, [tables], workspace.labels(connection)):
             result = _propose(connection, evidence, own, borderline)
     if apply is None:

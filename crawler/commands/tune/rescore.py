@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from crawler.commands.arguments import checked_top
 from crawler.commands.tune import rescore_undo
-from crawler.commands.tune.rescore_diff import compare
+from crawler.commands.tune.rescore_diff import compare, outdated_values
 from crawler.commands.tune.rescore_preview import preview
 from crawler.commands.tune.rescore_undo import Undo
 from crawler.commands.workspace import Workspace
@@ -64,7 +64,9 @@ def _preview(request: _Request) -> Rows:
         plan, _ = with_carried_limits(connection, plan)
         memberships = bulk.membership(connection), preview(connection, plan, web)
         domains = versions.domains_in_force(connection), plan.domains
-        rows = compare(connection, domains, memberships, plan.labels, request.top)
+        rows = compare(
+            connection, domains, memberships, outdated_values(connection, domains[0]), plan.labels, request.top
+        )
         _report_regressions(rows, strict=request.strict)
     return _with_undone(rows, back)
 
@@ -83,6 +85,7 @@ def _apply(request: _Request) -> Rows:
             # An undo has changed the files by now, so it goes on to the end.
             with nullcontext() if back else cancelling.interruptible(connection.cancel_safe):
                 old, before = versions.domains_in_force(connection), bulk.membership(connection)
+                outdated = outdated_values(connection, old)
                 plan, limits = with_carried_limits(connection, plan)
                 apply_plan(control, plan, rescore=True)
             if back and request.restore is None and changed_domains(old, plan.domains):
@@ -90,8 +93,8 @@ def _apply(request: _Request) -> Rows:
                 versions.set_previous(connection, back.target.number if back.left else back.target.previous)
             control.analyze()
             control.log_membership("rescore")
-            memberships = before, bulk.membership(connection)
-            rows = compare(connection, (old, plan.domains), memberships, workspace.labels(connection), request.top)
+            memberships, labels = (before, bulk.membership(connection)), workspace.labels(connection)
+            rows = compare(connection, (old, plan.domains), memberships, outdated, labels, request.top)
             _report_regressions(rows, strict=request.strict)
             write_limits(workspace.path, limits)
         if queued := bulk.queued(connection):
@@ -110,7 +113,7 @@ def _announce_undo(connection: Connection, request: _Request) -> Undo | None:
 def _not_rescored(connection: Connection, back: Undo, top: int | None) -> Rows:
     inform(f"Nothing is rescored, since that would apply the edits of {', '.join(back.left)}.")
     domains, membership = versions.domains_in_force(connection), bulk.membership(connection)
-    return _with_undone(compare(connection, (domains, domains), (membership, membership), [], top), back)
+    return _with_undone(compare(connection, (domains, domains), (membership, membership), {}, [], top), back)
 
 
 def _with_undone(rows: Rows, undo: Undo | None) -> Rows:

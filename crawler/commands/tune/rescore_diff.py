@@ -9,7 +9,7 @@ from crawler.core.results import Rows
 from crawler.inputs.labels import Label, verdicts
 from crawler.scoring.balanced import is_outdated
 from crawler.scoring.scorer import Scorer
-from crawler.store.repository import lookup
+from crawler.store.repository import bulk, lookup
 from crawler.store.repository.bulk import Membership
 from crawler.store.repository.labels import page_ids
 from crawler.store.server.database import Connection
@@ -28,6 +28,8 @@ COLUMNS = [
 ]
 _MOST_TERMS = 5
 
+Values = dict[str, dict[int, float]]  # by domain and page
+
 
 class _Side:
     """A domain before or after the edit. It may not exist on this side."""
@@ -35,11 +37,11 @@ class _Side:
     def __init__(self, name: str, domains: Sequence[Domain], membership: Membership) -> None:
         self.domain = next((domain for domain in domains if domain.name == name), None)
         self.relevant, self.members = membership.relevant.get(name, {}), membership.members.get(name, set())
-        self.reached, self.is_outdated = membership.reached, bool(self.domain and is_outdated(self.domain))
+        self.reached = membership.reached
 
     @functools.cached_property
     def _scorer(self) -> Scorer | None:
-        return Scorer([self.domain]) if self.domain and not self.is_outdated else None
+        return Scorer([self.domain]) if self.domain and not is_outdated(self.domain) else None
 
     def score(self, document: Document) -> tuple[float | None, dict[str, float]]:
         if self._scorer is None:
@@ -55,10 +57,20 @@ class _Side:
         return "relevance" if page not in self.relevant else "exclusion" if page in self.reached else "path"
 
 
+def outdated_values(connection: Connection, active: Sequence[Domain]) -> Values:
+    """Those by an earlier formula. They cannot be worked out again, so read them before they are replaced."""
+    return {
+        domain.name: bulk.rel_vals_by_page(connection, place)
+        for place, domain in enumerate(active)
+        if is_outdated(domain)
+    }
+
+
 def compare(
     connection: Connection,
     domains: tuple[Sequence[Domain], Sequence[Domain]],
     memberships: tuple[Membership, Membership],
+    outdated: Values,
     labels: Sequence[Label],
     top: int | None,
 ) -> Rows:
@@ -70,7 +82,7 @@ def compare(
         changes = []
         for kind, pages, inside in [("gained", gained, now), ("lost", lost, was)]:
             best = sorted(pages, key=lambda page: (-inside.relevant[page], page))[:top]
-            changes += _describe(connection, kind, best, was, now)
+            changes += _describe(connection, kind, best, was, now, outdated.get(name))
         wanted = {url: truth for url, truth in verdicts(labels, name).items() if url in ids and now.domain}
         right = {url for url, truth in wanted.items() if now.finds(ids[url]) == truth}
         spoilt = [url for url in sorted(wanted.keys() - right) if was.domain and was.finds(ids[url]) == wanted[url]]
@@ -79,15 +91,17 @@ def compare(
     return Rows(COLUMNS, rows)
 
 
-def _describe(connection: Connection, kind: str, pages: list[int], was: _Side, now: _Side) -> list[dict[str, Any]]:
+def _describe(
+    connection: Connection, kind: str, pages: list[int], was: _Side, now: _Side, outdated: dict[int, float] | None
+) -> list[dict[str, Any]]:
     described = {}
     for page, url, document in lookup.documents(connection, pages):
         (rel_val_before, before), (rel_val, after) = was.score(document), now.score(document)
         shifts = {term: round(after.get(term, 0.0) - before.get(term, 0.0), 6) for term in sorted(before | after)}
         leading = sorted(filter(shifts.get, shifts), key=lambda term: -abs(shifts[term]))[:_MOST_TERMS]
         cause = (was if kind == "gained" else now).lacks(page)
-        if was.domain and was.is_outdated:  # only its stored value is known
-            rel_val_before, leading = lookup.scores(connection, url)[was.domain.name].rel_val, []
+        if outdated:
+            rel_val_before, leading = outdated[page], []
             cause = "formula" if cause == "relevance" else cause
         described[page] = {
             "change": kind,

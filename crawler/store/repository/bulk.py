@@ -181,5 +181,9 @@ def rel_vals(connection: Connection) -> NDArray[np.float64]:
     return array_elements(rows, "f8")[0].reshape(len(rows), -1)
 
 
+def rel_vals_by_page(connection: Connection, domain_id: int) -> dict[int, float]:
+    return dict(connection.execute(_SQL["rel_vals_of_domain"], [domain_id], binary=True).fetchall())
+
+
 def queued(connection: Connection) -> int:
     return int(one_row(connection, _SQL["queued"])[0])

@@ -40,6 +40,9 @@ GROUP BY d.id, d.name;
 -- name: rel_vals
 SELECT substring(array_send(rel_vals) FROM 21) FROM _score ORDER BY id;
 
+-- name: rel_vals_of_domain
+SELECT id, rel_vals[%s + 1] FROM _score;
+
 -- name: reached
 SELECT ARRAY(SELECT id FROM _page JOIN _path USING (id));
 

@@ -98,3 +98,9 @@ def test_cross_validation_is_not_fooled_by_noise():
     assert fitting.quality(fitted.predict(strengths), truth).f1 > 0.85
     assert fitted.weights[-1] == 1
     assert fitting.cross_validated_f1(fitting.fit_weights, strengths, truth, start) < 0.7
+
+
+def test_a_fitted_limit_does_not_accept_the_pages_that_have_no_term():
+    strengths = np.array([[1.0], [0.0], [0.0], [0.0], [0.0], [0.0]])
+    truth = np.array([True, True, True, True, False, False])
+    assert fitting.fit_weights(strengths, truth, fitting.Rule(np.ones(1), 2.0)).limit == 0.5
