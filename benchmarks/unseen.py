@@ -1,6 +1,7 @@
 """Mean F1 at the default limit on text that no fit has used. Run: python -m benchmarks.unseen CORPORA
 
 CORPORA is the folder of that name in NLTK's data, unpacked. Text with no marks between articles is cut into pages.
+The manuals are Debian's postgresql-doc and python3-doc.
 """
 
 import random
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from benchmarks.common import DATA
+from benchmarks.manual_topics import labelled_manuals, manual_topics
+from benchmarks.scoring_f1 import read_pages
 from crawler.core.records import Document, Domain, Tables, Term
 from crawler.inputs.settings import DomainSettings
 from crawler.scoring.domains import default_domain, read_domain
@@ -71,6 +74,12 @@ def debates(folder: Path, language: str) -> Pages:
         yield from _cut(chapters[int(chapter)].replace("' ", "'").split(), 350, 30, name)
 
 
+def manuals() -> tuple[Pages, dict[str, Domain]]:
+    topics = manual_topics("main") | manual_topics("more")
+    domains = {" ".join(sections): default_domain(name, tables) for name, (sections, tables) in topics.items()}
+    return ((page.document, set(page.subjects)) for page in read_pages(labelled_manuals())), domains
+
+
 def _term_lists(name: str) -> dict[str, Domain]:
     lists = {subjects: tuple(Term(term, 1.0) for term in terms.split(", ")) for subjects, terms in PLAN[name].items()}
     return {subjects: default_domain(name, Tables(terms)) for subjects, terms in lists.items()}
@@ -101,6 +110,7 @@ def main(folder: Path) -> None:
     corpora = {
         "Reuters": (reuters(folder), _term_lists("reuters")),
         "Posts and reviews": (posts(folder), _term_lists("posts")),
+        "Manuals": manuals(),
         "News in Portuguese": (newspaper(folder, 350), portuguese),
         "The same, 70 words": (newspaper(folder, 70), portuguese),
         "Debates in French": (debates(folder, "french"), _branches("debates", "fr")),
