@@ -5,6 +5,7 @@ The functions take arrays as well as numbers, so that benchmarks.fit_scoring fit
 
 import heapq
 import math
+import re
 import statistics
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ NEGATIVE_FACTOR = 5  # a neighbouring subject shares many terms with the domain,
 _PADDING_TOKENS = 60  # so that one match does not make a very short page dense
 _MAIN_SHARE = 0.25
 _PHRASE_RARITY = 0.001  # most phrases in an ontology are hardly ever written just so
+_LATIN_WORD = re.compile(r"\b[A-Za-z\u00c0-\u024f]+\b")  # nothing else has a word vector
 
 Numbers = Any  # a float, or an array of them
 
@@ -59,7 +61,8 @@ def strength(in_content: Numbers, in_opening: Numbers, in_title: Numbers, tokens
 def scale_of(terms: Sequence[Term]) -> float:
     """The weight of a table's heavy terms, which no single weight decides. 0 if none is above 0."""
     heaviest, *others = [weight for weight in heapq.nlargest(5, (term.weight for term in terms)) if weight > 0] or [0]
-    return max(statistics.fmean(others or [heaviest]), heaviest / 4)
+    heavy = [weight for weight in others if weight >= others[0] * _MAIN_SHARE]
+    return max(statistics.fmean(heavy or [heaviest]), heaviest / 4)
 
 
 def main_terms(terms: Sequence[Term]) -> list[str]:
@@ -75,7 +78,7 @@ class Profile(NamedTuple):
     terms: int  # the main ones, as for the rest
     rarity: float
     reach: float
-    languages: tuple[str, ...]  # the domain's own, or else the one that knows most of its words
+    languages: tuple[str, ...]  # the domain's own, or else the likeliest; none if most terms have no Latin word
 
     def default_limit(self, by: Constants = FITTED, *, has_meaning: bool) -> float:
         """Most pages of a broad subject have few of its terms, so with no meaning to find them the limit is lower."""
@@ -96,7 +99,8 @@ def profile_of(tables: Tables) -> Profile:
     frequencies = [ordinary.frequency(term, _PHRASE_RARITY) for term in terms]
     rarity = statistics.fmean(math.log(2e-6 / (frequency + 1e-7)) for frequency in frequencies)
     reach = math.log((math.fsum((min(frequency, 1e-3) / 1e-5) ** 0.7 for frequency in frequencies) + 0.5) / 36)
-    languages = tables.languages or ordinary.codes
+    has_words = 2 * sum(map(bool, map(_LATIN_WORD.search, terms))) >= len(terms)
+    languages = (tables.languages or ordinary.codes) if has_words else ()
     return Profile(scale_of(tables.terms), len(terms), max(rarity, -3.0), max(-2.5, min(reach, 2.0)), languages)
 
 

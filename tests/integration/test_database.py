@@ -83,7 +83,7 @@ def test_contributions_add_up_to_the_relevance_value(project, web):
     web.pages[f"{SITE}/"] = page("Wickets, a bat, an insect and a wicket.")
     project.crawl(f"{SITE}/")
     hits = project.rows("SELECT term, occurrences, contribution FROM term_hits ORDER BY 1")
-    assert [hit[:2] for hit in hits] == [("bat", 1), ("insect", 1), ("wicket", 2)]
+    assert [hit[:2] for hit in hits] == [("(meaning)", 0), ("bat", 1), ("insect", 1), ("wicket", 2)]
     (rel_val,) = project.column("SELECT rel_val FROM page_scores WHERE domain = 'cricket'")
     assert round(sum(hit[2] for hit in hits), 6) == rel_val == project.api.score(f"{SITE}/")[0]["rel_val"]
 

@@ -43,6 +43,7 @@ def test_the_setting_turns_meaning_off(crawled):
     assert f"{SITE}/ward" not in crawled.repository()
 
 
+@pytest.mark.slow
 def test_every_rescore_gives_what_a_fresh_crawl_would(crawled, new_project):
     table, domains = crawled.path / "cricket.csv", crawled.settings["domains"]
     (crawled.path / "sport.csv").write_text("term,weight\nSport,1\nFußball,1\nLiga,1\nVerein,1\nTrainer,-0.3\n")

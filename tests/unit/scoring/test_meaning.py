@@ -75,6 +75,15 @@ def test_german_has_vectors_and_other_languages_go_by_spelling():
     assert domain_of("футбол, хоккей, теннис, чемпионат").meaning is None
 
 
+@pytest.mark.parametrize("names", ["A320, A350, B737, 747", "1914, 1918", "хоккей"])
+def test_a_table_with_no_words_that_have_vectors_goes_by_spelling(names):
+    assert domain_of(names).meaning is None
+
+
+def test_a_light_term_does_not_move_a_small_tables_limit():
+    assert domain_of("kestrel, falcon, hawk", field=0.05).rel_lmt == domain_of("kestrel, falcon, hawk").rel_lmt
+
+
 def test_a_weight_moves_the_pages_with_its_term_and_no_others():
     domains = [domain_of(TABLES["cricket"], bat=weight) for weight in (-1, 0, 0.1, 0.5, 1, 3)]
     values = [score(domain, ON_SUBJECT["cricket"]).rel_vals[0] for domain in domains]
