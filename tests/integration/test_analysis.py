@@ -41,9 +41,10 @@ def assert_agrees_with_networkx(project, domain):
     graph = nx.empty_graph(members, nx.DiGraph)
     edges = project.rows("SELECT source_url, target_url FROM rpag_edges")
     graph.add_edges_from(edge for edge in edges if all(end in graph for end in edge))
-    hubs, authorities = nx.hits(graph, tol=0)
     pageranks = nx.pagerank(graph, tol=1e-13, max_iter=1_000)
-    expected = {"pagerank": pageranks, "hub": hubs, "authority": authorities, "in_links": dict(graph.in_degree)}
+    expected = {"pagerank": pageranks, "in_links": dict(graph.in_degree)}
+    if len(graph) > 2:  # for two pages that link to each other HITS has many answers, and networkx picks at random
+        expected["hub"], expected["authority"] = nx.hits(graph, tol=0)
     for column, scores in expected.items():
         assert {page: row[column] for page, row in ranks.items()} == pytest.approx(scores, abs=1e-7), column
     return graph
