@@ -9,7 +9,7 @@ from crawler.core.records import STEP, Document
 from crawler.core.results import DomainReasons, Explanation, Match, MeaningReasons, TermReasons
 from crawler.inputs.scope import Scope
 from crawler.inputs.settings import Settings, read_settings
-from crawler.scoring.meaning import summarise
+from crawler.scoring.meaning import languages_of, summarise
 from crawler.scoring.scorer import Layout, Scorer
 from crawler.scoring.spans import spans_in
 from crawler.store.repository import lookup, takedowns, versions
@@ -108,6 +108,7 @@ def _domains(connection: Connection, url: str, document: Document, with_matches:
     domains, stored_scores = versions.domains_in_force(connection), lookup.scores(connection, url)
     scorer, parts, reasons = Scorer(domains), lookup.parts(connection, url), []
     matches = _matches(document, scorer) if with_matches else {}
+    meanings = _meanings(scorer, document)
     for place, domain in enumerate(domains):
         terms = [
             TermReasons(term, weight, occurrences, round(adds, 9) + 0.0, matches.get((place, term), []))
@@ -116,21 +117,25 @@ def _domains(connection: Connection, url: str, document: Document, with_matches:
         ]
         terms.sort(key=lambda term: (-abs(term.contribution), term.term))
         score = stored_scores[domain.name]
-        reasons.append(DomainReasons(*score[:6], _why(score), terms, _meaning(scorer, place, document)))
+        reasons.append(DomainReasons(*score[:6], _why(score), terms, meanings.get(place)))
     return sorted(reasons, key=lambda each: (not each.relevant, -each.rel_val / max(each.rel_lmt, 1e-9)))
 
 
-def _meaning(scorer: Scorer, place: int, document: Document) -> MeaningReasons | None:
-    if (subject := scorer.subjects.get(place)) is None:
-        return None
-    page_words = Layout(document).page_words
-    summary = summarise(page_words, subject.meaning.language)
-    (factor,), (contribution,) = (column.tolist() for column in subject.effect(summary))
-    fit = round(subject.fits(summary).item(), 3) if summary["trust"].item() else None
+def _meanings(scorer: Scorer, document: Document) -> dict[int, MeaningReasons]:
+    """By the place of each domain that uses meaning."""
+    if not scorer.subjects:
+        return {}
+    page_words, found = Layout(document).page_words, {}
+    summaries = {language: summarise(page_words, language) for language in languages_of(scorer.domains)}
     written = written_tokens(f"{document.title}\n{document.main_text}"[:_MOST_CHARACTERS])
     spellings = {"".join(tokens_of(word)): word for word in dict.fromkeys(reversed(written))}
-    words = [spellings.get(token, token) for token in subject.telling_words(page_words)] if contribution else []
-    return MeaningReasons(fit, factor, round(contribution, 9), words)
+    for place, subject in scorer.subjects.items():
+        summary = summaries[subject.meaning.language]
+        (factor,), (contribution,) = (column.tolist() for column in subject.effect(summary))
+        fit = round(subject.fits(summary).item(), 3) if summary["trust"].item() else None
+        words = [spellings.get(token, token) for token in subject.telling_words(page_words)] if contribution else []
+        found[place] = MeaningReasons(fit, factor, round(contribution, 9), words)
+    return found
 
 
 def _why(score: lookup.StoredScore) -> str:
