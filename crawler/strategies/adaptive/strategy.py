@@ -133,7 +133,8 @@ class Adaptive(Strategy):
             if not title.isdisjoint(name.words):
                 score += _SHARES_TITLE * len(title.intersection(name.words)) / len(name.words)
             if times == 1 or score > best[url].score:
-                context = _beside(text, start, end) if end and line not in boilerplate else ""
+                has_context = self._meanings.are_used and end and line not in boilerplate
+                context = _beside(text, start, end) if has_context else ""
                 best[url] = LinkScore(url, domain, max(score, _LOWEST_SCORE), name, anchor, context)
         return list(best.values())
 
