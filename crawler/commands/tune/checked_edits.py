@@ -8,7 +8,7 @@ from pathlib import Path
 
 from crawler.commands.setup.domains import table_names
 from crawler.core.errors import InputError
-from crawler.core.messages import warn
+from crawler.core.messages import Warn, warn
 from crawler.core.records import Synonym, Tables, Term
 from crawler.inputs.files import project_path, read_bytes, write_whole
 from crawler.inputs.settings import DomainSettings, Settings, choose_domain, read_settings
@@ -88,13 +88,10 @@ def save_edit(folder: Path, name: str, edit: Edit, shown: str) -> None:
 
 def ensure_weight_table(folder: Path, name: str) -> bool:
     """Gives a domain that has only an ontology the tables that it scores by, as files. False if it needs none."""
-    from crawler.ontology.compiler import Options, compile_tables  # slow to load
-
     domain = read_settings(folder).domains[name]
     if domain.weights:
         return False
-    options = Options(tuple(domain.subtree), domain.language, domain.reasoning)
-    tables = compile_tables(project_path(folder, domain.ontology), lambda _: None, options)
+    tables = _compiled(folder, domain, lambda _: None)
     contents = {"weights": weights_csv(tables.terms)}
     if not domain.syntable:  # one of the curator's own counts instead of the ontology's synonyms
         contents["syntable"] = synonyms_csv(tables.synonyms)
@@ -109,6 +106,13 @@ def ensure_weight_table(folder: Path, name: str) -> bool:
     return True
 
 
+def _compiled(folder: Path, domain: DomainSettings, warn: Warn) -> Tables:
+    from crawler.ontology.compiler import Options, compile_tables  # slow to load
+
+    options = Options(tuple(domain.subtree), domain.language, domain.reasoning)
+    return compile_tables(project_path(folder, domain.ontology), warn, options)
+
+
 def missing_tables(folder: Path, domain: DomainSettings) -> dict[str, Path]:
     """By kind, the tables that the settings name, that do not exist, and that the ontology could give."""
     named = {"weights": domain.weights, "syntable": domain.syntable} if domain.ontology else {}
@@ -117,13 +121,10 @@ def missing_tables(folder: Path, domain: DomainSettings) -> dict[str, Path]:
 
 def write_missing_tables(folder: Path, name: str) -> int:
     """Returns how many there were. A table that exists stays as it is."""
-    from crawler.ontology.compiler import Options, compile_tables  # slow to load
-
     domain = read_settings(folder).domains[name]
     if not missing_tables(folder, domain):
         return 0
-    options = Options(tuple(domain.subtree), domain.language, domain.reasoning)
-    tables = compile_tables(project_path(folder, domain.ontology), warn, options)
+    tables = _compiled(folder, domain, warn)
     contents = {"weights": weights_csv(tables.terms), "syntable": synonyms_csv(tables.synonyms)}
     missing = missing_tables(folder, domain)  # again, since compiling takes time
     for kind, path in missing.items():
