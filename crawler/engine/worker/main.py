@@ -24,6 +24,7 @@ from crawler.engine.worker.heartbeat import FencedClient, Heartbeat
 from crawler.engine.worker.host_slots import HostSlots
 from crawler.engine.worker.link_ranker import LinkRanker
 from crawler.engine.worker.loop import Worker
+from crawler.engine.worker.page_reader import PageReader
 from crawler.engine.worker.pipeline import PagePipeline
 from crawler.engine.worker.renderer import Renderer
 from crawler.engine.worker.robots_cache import RobotsCache
@@ -73,9 +74,8 @@ async def _work(address: Address, worker_id: int, proxy: str, status_file: int) 
         watchdog = Watchdog(status_file, fetch.timeout)
         fetcher = Fetcher(downloader, robots, renderer, session, scope, guards_traps=crawl.max_repeats > 0)
         extractor, ranker = Extractor(renderer, watchdog), LinkRanker(scope, scorer, strategy, blend)
-        pipeline = PagePipeline(
-            fetcher, extractor, scorer, ranker, session, slots, connectivity, scope, watchdog, crawl.keep_responses
-        )
+        reader = PageReader(extractor, scorer, ranker, session, scope, watchdog, crawl.keep_responses)
+        pipeline = PagePipeline(fetcher, reader, slots, connectivity)
         worker = Worker(
             session, pipeline, strategy, slots, robots, connectivity, heartbeat, changed, fetch.concurrency, is_remote
         )
