@@ -13,6 +13,8 @@ from crawler.core.results import (
     Classification,
     Explanation,
     Graph,
+    ImportProgress,
+    ImportSummary,
     Progress,
     Rows,
     SearchRows,
@@ -168,6 +170,23 @@ class Project:
             refresh=refresh,
             refresh_all=refresh_all,
             on_progress=on_progress,
+        )
+
+    def import_(
+        self,
+        *files: PathLike,
+        only_relevant: bool = False,
+        workers: int | None = None,
+        on_progress: Callable[[ImportProgress], None] | None = None,
+    ) -> ImportSummary:
+        """Store the pages of WARC and WACZ files, or of folders of them, with no request.
+
+        Ctrl-C ends it cleanly, with the ending "interrupted". The same call then resumes it.
+        """
+        from crawler.commands.crawl.import_archives import import_archives
+
+        return import_archives(
+            self._workspace, *files, only_relevant=only_relevant, workers=workers, on_progress=on_progress
         )
 
     def worker(self, *, database_url: str | None = None, schema: str | None = None, workers: int | None = None) -> bool:

@@ -53,10 +53,10 @@ FROM _change c, unnest(ids, old_rel_vals, new_rel_vals, old_standings, new_stand
 CREATE VIEW builds AS
 SELECT build, at, command, version, pages FROM _checkpoint WHERE build IS NOT NULL;
 
-COMMENT ON VIEW builds IS 'One row for each state in which a crawl, rescore or forget left the repository.';
+COMMENT ON VIEW builds IS 'One row for each state in which a crawl, import, rescore or forget left the repository.';
 COMMENT ON COLUMN builds.build IS 'Its number, from 1, for the function changes.';
 COMMENT ON COLUMN builds.at IS 'When the command ended.';
-COMMENT ON COLUMN builds.command IS 'crawl, rescore or forget; upgrade for the state in which an earlier release left it.';
+COMMENT ON COLUMN builds.command IS 'crawl, import, rescore or forget; upgrade for the state in which an earlier release left it.';
 COMMENT ON COLUMN builds.version IS 'The version of the tables and limits that was active.';
 COMMENT ON COLUMN builds.pages IS 'The number of repository pages.';
 

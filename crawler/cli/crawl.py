@@ -1,7 +1,8 @@
-"""`crawl`, `status`, `worker` and `forget`: options and output."""
+"""`crawl`, `import`, `status`, `worker` and `forget`: options and output."""
 
 import re
 import shlex
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -69,6 +70,37 @@ def crawl(
         )
     show_summary(summary, was_refresh=refresh or refresh_all)
     raise typer.Exit(INTERRUPTED if summary.ending == "interrupted" else 0)
+
+
+@app.command("import", epilog="Example: ontocrawl import archive.warc.gz --only-relevant")
+def import_archives(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="WARC or WACZ files, or folders of them.")],
+    only_relevant: Annotated[bool, typer.Option("--only-relevant", help="Store no irrelevant page.")] = False,
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Worker processes; by default one for each core.")
+    ] = None,
+    log_format: Logs = None,
+    project: Folder = None,
+) -> None:
+    """Store the pages of web archives, with no request. Ctrl-C stops it cleanly."""
+    from crawler.cli.progress import live_progress
+    from crawler.commands.crawl.import_archives import import_archives
+
+    logs.choose(log_format)
+    with live_progress() as show:
+        summary = import_archives(
+            workspace_of(project), *files, only_relevant=only_relevant, workers=workers, on_progress=show
+        )
+    was_interrupted = summary.ending == "interrupted"
+    say(summary.in_words + " Run the same command to resume." * was_interrupted)
+    _show_repository(summary.status)
+    if summary.skipped:
+        say()
+        print_table(["skipped", "captures"], summary.commonest_reasons)
+    if logs.is_json():
+        names = ("ending", "pages", "redirects", "damaged", "skipped", "seconds")
+        logs.event("ended", **{name: getattr(summary, name) for name in names})
+    raise typer.Exit(INTERRUPTED if was_interrupted else 0)
 
 
 @app.command(epilog="Example: ontocrawl status --format json")

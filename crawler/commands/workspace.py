@@ -47,6 +47,12 @@ class Workspace:
         """Those of the repository, or before the first crawl those of the settings."""
         return reports.limits(connection) or read_settings(self.path).domains
 
+    def has_imports(self) -> bool:
+        from crawler.store.frontier import imports
+
+        with self.repository_if_any(read_settings(self.path)) as connection:
+            return connection is not None and imports.exist(connection)
+
     def repository_if_any(self, settings: Settings) -> contextlib.AbstractContextManager[Connection | None]:
         """No embedded server is set up just to find it empty."""
         database = Database(self.path, settings.database)

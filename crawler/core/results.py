@@ -5,7 +5,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from crawler.core.messages import count
+
 Ending = Literal["complete", "partial", "waiting", "interrupted"]
+IMPORT = "import"  # the reason of a run that is one, unless it fails or is killed
+_MOST_REASONS = 15
 
 
 class Rows(list[dict[str, Any]]):
@@ -53,6 +57,10 @@ class Run:
     ending: Ending | None  # None while it runs
     reason: str | None
     pages: int
+
+    @property
+    def is_import(self) -> bool:
+        return self.reason == IMPORT
 
 
 @dataclass(frozen=True)
@@ -140,6 +148,48 @@ class Summary:
     warnings: list[str]
     max_new_pages: int | None = None  # the run's own budget; None if max_pages was its limit
     doubtful_limits: list[LimitProposal] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ImportProgress:
+    """An import in flight. It lists the records of all its files first, and then reads the captures that it chose."""
+
+    bytes_listed: int
+    bytes_in_all: int
+    captures_read: int
+    captures_chosen: int  # 0 while it lists
+    pages: int  # stored by this run
+
+    @property
+    def in_words(self) -> str:
+        if not self.captures_chosen:
+            return f"Listing the records: {self.bytes_listed / max(self.bytes_in_all, 1):.0%}."
+        return f"Reading the captures: {self.captures_read:,} of {self.captures_chosen:,}, and {self.pages:,} stored."
+
+
+@dataclass(frozen=True)
+class ImportSummary:
+    """How a run of `import` ended."""
+
+    ending: Ending  # complete or interrupted
+    pages: int  # stored by this run
+    redirects: int
+    damaged: int  # records
+    skipped: dict[str, int]  # the other captures, by reason, the commonest first
+    seconds: float
+    status: Status
+
+    @property
+    def commonest_reasons(self) -> list[tuple[str, int]]:
+        reasons = list(self.skipped.items())
+        others = sum(number for _, number in reasons[_MOST_REASONS:])
+        return reasons[:_MOST_REASONS] + [("other reasons", others)] * bool(others)
+
+    @property
+    def in_words(self) -> str:
+        stored = f"{count(self.pages, 'page')} and {count(self.redirects, 'redirect')} in {self.seconds:.1f} s"
+        damaged = f" Left out {count(self.damaged, 'damaged record')}." if self.damaged else ""
+        return f"Import {self.ending}: {stored}.{damaged}"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A project's files, read and checked: everything that a crawl goes by."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -33,8 +33,9 @@ class Plan:
     outlines: Mapping[str, OutlineCache]  # of the domains that have an ontology
 
 
-def read_plan(folder: Path, settings: Settings, warn: Warn) -> Plan:
-    domains, seeds = read_domains(folder, settings, warn), read_all_seeds(folder, settings)
+def read_plan(folder: Path, settings: Settings, warn: Warn, has_imports: Callable[[], bool] = lambda: False) -> Plan:
+    """`has_imports` is asked only if there are no seeds, which a project with imported pages does not need."""
+    domains, seeds = read_domains(folder, settings, warn), read_all_seeds(folder, settings, has_imports)
     outlines = read_outlines(folder, settings.domains, warn)
     settings = _suited_to_strategy(folder, settings, domains, warn)
     if settings.render.is_wanted:
@@ -71,7 +72,7 @@ def _suited_to_strategy(folder: Path, settings: Settings, domains: list[Domain],
     return settings.model_copy(update={"crawl": crawl.model_copy(update={"workers": 1})})
 
 
-def read_all_seeds(folder: Path, settings: Settings) -> dict[str, int]:
+def read_all_seeds(folder: Path, settings: Settings, has_imports: Callable[[], bool]) -> dict[str, int]:
     check_has_domain(settings)
     file, seeds = folder / FILE_NAME, dict[str, int]()
     domains = sorted(settings.domains.items())
@@ -83,7 +84,7 @@ def read_all_seeds(folder: Path, settings: Settings) -> dict[str, int]:
 
     for url, place in from_each([*entries, *((entry, "crawl", None) for entry in settings.crawl.seeds)], read):
         seeds.setdefault(url, len(seeds) % len(domains) if place is None else place)
-    if not seeds:
+    if not seeds and not has_imports():
         raise InputError(
             f'{file}: there are no seeds. Add some under [crawl], such as seeds = ["https://example.org/"].'
         )

@@ -20,7 +20,8 @@ def beside(module_file: str) -> dict[str, LiteralString]:
 @functools.cache
 def frontier_functions() -> bytes:
     """Defines, for one session, the functions that change paths and the frontier."""
-    return b"\n".join((_FUNCTIONS / f"{file}.sql").read_bytes() for file in ("paths", "results", "revisit", "lease"))
+    files = ("paths", "results", "revisit", "lease", "captures")
+    return b"\n".join((_FUNCTIONS / f"{file}.sql").read_bytes() for file in files)
 
 
 def columns(rows: Iterable[Sequence[object]]) -> list[list[object]]:

@@ -54,6 +54,10 @@ _LOWER_LIMIT = Cure("Add seeds that are nearer the subject, or lower the limit."
 def describe(run: Run, stored: int, dead_seeds: list[DeadSeed], status: Status | None) -> Ending:
     """`status` is None while it is being counted. The answer then claims less."""
     reason = run.reason or ""
+    if run.is_import and run.ending == "complete":
+        return Ending("Imported", "The pages of an archive are stored. A crawl goes on from their links.")
+    if run.is_import:
+        return Ending("Import stopped", "Its pages are kept. Import the same files again to go on.")
     if run.ending == "interrupted":
         if reason in ("killed", "failed") or reason.endswith("."):  # an error's message is a sentence
             cause = reason if reason.endswith(".") else "It ended unexpectedly."

@@ -29,7 +29,7 @@ from crawler.workbench.state import AppState, OnFile
 _PATIENCE_SECONDS = 0.4  # for all of a page's figures together
 _ACTION_SECONDS = 0.6  # a slower action is shown at work
 _PULSE_SECONDS = 4  # every page says that a crawl is running, so every page must hear of its end
-_MOST_FIELDS, _MOST_FILES = 5_000, 20
+_MOST_FIELDS, MOST_FILES = 5_000, 20
 _Query = Callable[[Connection], Any]
 
 
@@ -198,7 +198,7 @@ async def _form(request: Request) -> AsyncIterator[FormData]:
     if request.method != "POST":
         yield FormData()
         return
-    async with request.form(max_fields=_MOST_FIELDS, max_files=_MOST_FILES, max_part_size=MAX_FORM_MIB << 20) as form:
+    async with request.form(max_fields=_MOST_FIELDS, max_files=MOST_FILES, max_part_size=MAX_FORM_MIB << 20) as form:
         yield form
 
 

@@ -17,6 +17,7 @@ from crawler.core.urls import address_of
 TOKEN_VARIABLE = "ONTOCRAWL_TOKEN"
 MAX_UPLOAD_MIB = 50
 MAX_FORM_MIB = 2  # without files
+IMPORT_PATH, MAX_ARCHIVES_MIB = "/setup/import", 10 * 1024
 
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -115,7 +116,8 @@ def _cross_site(request: Request) -> Response | None:
 def _limited(request: Request, receive: Receive) -> Receive:
     """Counts the body as it comes, whatever length was declared."""
     has_files = request.headers.get("content-type", "").startswith("multipart/") and request.scope["path"] != "/oai"
-    mebibytes, received = MAX_UPLOAD_MIB if has_files else MAX_FORM_MIB, 0
+    with_files = MAX_ARCHIVES_MIB if request.scope["path"] == IMPORT_PATH else MAX_UPLOAD_MIB
+    mebibytes, received = with_files if has_files else MAX_FORM_MIB, 0
 
     def check(size: int) -> None:
         if size > mebibytes << 20:

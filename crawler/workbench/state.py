@@ -18,7 +18,7 @@ from crawler.commands.workspace import Workspace
 from crawler.core.errors import InputError, OntocrawlError
 from crawler.core.messages import inform
 from crawler.core.records import Domain
-from crawler.core.results import Rows
+from crawler.core.results import ImportSummary, Rows
 from crawler.core.temporary import temporary_folder
 from crawler.inputs.settings import Settings, read_settings
 from crawler.scoring.domains import read_domain
@@ -82,6 +82,7 @@ class AppState:
         self.candidates: dict[str, Rows] = {}
         self.trained: Mapping[str, object] = {}
         self.uploads: dict[str, Upload] = {}
+        self.last_import: ImportSummary | None = None
         self._forget_stamp: object = None
         self._on_file: dict[str, OnFile] = {}
         self._reading, self._exporting, notes = threading.Lock(), threading.Lock(), Notes()

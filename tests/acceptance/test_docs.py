@@ -1,5 +1,6 @@
 """The manual is true: its examples run, and it leaves out no command, flag, key or column."""
 
+import keyword
 import os
 import re
 import subprocess
@@ -77,7 +78,7 @@ def test_every_command_is_documented_and_has_a_method(name, command):
     example = re.search(rf"```sh\n.*ontocrawl {name}\b(.*)", entry)[1]
     assert {flag for flag in flags_in(example) if flag.startswith("--")} <= flags_of(command)
     assert f"ontocrawl {name}" in (command.epilog or "")
-    assert callable(getattr(Project, name.replace(" ", "_")))
+    assert callable(getattr(Project, name.replace(" ", "_") + "_" * keyword.iskeyword(name)))
 
 
 def test_every_entry_is_a_command():

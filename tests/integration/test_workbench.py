@@ -25,7 +25,7 @@ from tests.support.workbench import ATTACK, HOSTILE, SITE, Client, error_beside,
 PAGES = ["/ontology/new", "/tune/concepts", "/tune/changes"]
 PAGES += ["/", "/setup", "/setup/seeds", "/monitor", "/tune", "/tune/suggestions", "/inspect", "/inspect/page"]
 PAGES += ["/explore", *(f"/explore/{name}" for name in ("map", "topics", "tree", "graph", "export"))]
-SET_UP = ["/setup/settings", "/start/contact", "/start/trial", "/start/limit"]
+SET_UP = ["/setup/settings", "/setup/import", "/start/contact", "/start/trial", "/start/limit"]
 
 
 @pytest.fixture(scope="module")

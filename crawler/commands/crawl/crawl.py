@@ -44,7 +44,7 @@ def crawl(
     flags = {"max_pages": max_pages, "max_time": max_time, "workers": workers}
     overrides = {key: value for key, value in flags.items() if value is not None}
     settings = for_fetching(read_settings(workspace.path, overrides))
-    plan = read_plan(workspace.path, settings, warn)
+    plan = read_plan(workspace.path, settings, warn, workspace.has_imports)
     check_proxies(settings.fetch.proxy, plan.seeds)
     database = Database(workspace.path, settings.database)
     with (

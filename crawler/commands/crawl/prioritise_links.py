@@ -1,5 +1,6 @@
 """Steers the next crawl to the links of one page, or to those of the stored pages that link to it."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from crawler.core.messages import warn
 from crawler.engine.apply_plan import apply_plan
 from crawler.engine.plan import read_plan
 from crawler.inputs.settings import read_settings
+from crawler.store.frontier import imports
 from crawler.store.frontier.control import Control
 from crawler.store.repository import neighbours, workbench
 
@@ -23,9 +25,9 @@ class Prioritised(NamedTuple):
 
 def prioritise_links(control: Control, folder: Path, domain: str, url: str, *, backward: bool) -> Prioritised:
     """The links stay links, so every rule of scope holds for them. A page becomes a seed if they were out of reach."""
-    connection = control.connection
+    connection, has_imports = control.connection, partial(imports.exist, control.connection)
     with control.change():  # first, so that edited tables stop this before a seed is written
-        apply_plan(control, read_plan(folder, read_settings(folder), warn), rescore=False)
+        apply_plan(control, read_plan(folder, read_settings(folder), warn, has_imports), rescore=False)
     origins = neighbours.backlinks(connection, url, domain, MOST_BACKLINKS) if backward else [url]
     if not origins:
         raise InputError("No stored page links to this one, so there is no way back from it. Crawl forward instead.")

@@ -8,7 +8,7 @@ from crawler.inputs.settings import read_settings
 
 
 def check(workspace: Workspace) -> Rows:
-    plan = read_plan(workspace.path, read_settings(workspace.path), warn)
+    plan = read_plan(workspace.path, read_settings(workspace.path), warn, workspace.has_imports)
     workspace.database().check_url()
     for seed in plan.seeds:
         if reason := plan.scope.refusal(seed, depth=0):

@@ -60,7 +60,9 @@ def _preview(request: _Request) -> Rows:
             return _not_rescored(connection, back, request.top)
         folder = workspace.path
         with rescore_undo.settings_after(folder, back) if back else nullcontext(read_settings(folder)) as settings:
-            plan = replace(read_plan(folder, settings, warn), labels=workspace.labels(connection))
+            plan = replace(
+                read_plan(folder, settings, warn, workspace.has_imports), labels=workspace.labels(connection)
+            )
         plan, _ = with_carried_limits(connection, plan)
         memberships = bulk.membership(connection), preview(connection, plan, web)
         domains = versions.domains_in_force(connection), plan.domains
@@ -80,7 +82,7 @@ def _apply(request: _Request) -> Rows:
             inform(rescore_undo.carry_out(connection, workspace.path, back))
             if back.leaves_edits:
                 return _not_rescored(connection, back, request.top)
-        plan = read_plan(workspace.path, read_settings(workspace.path), warn)
+        plan = read_plan(workspace.path, read_settings(workspace.path), warn, workspace.has_imports)
         with control.change():
             # An undo has changed the files by now, so it goes on to the end.
             with nullcontext() if back else cancelling.interruptible(connection.cancel_safe):

@@ -10,6 +10,7 @@ from crawler.core.urls import key_of
 from crawler.engine.plan import Plan
 from crawler.engine.rescoring import rescored
 from crawler.inputs.labels import Label
+from crawler.store.frontier import imports
 from crawler.store.repository import bulk, versions
 from crawler.store.repository.bulk import Membership, StoredLinks
 from crawler.store.repository.labels import page_ids
@@ -27,7 +28,8 @@ def preview(connection: Connection, plan: Plan, web: Future[StoredLinks]) -> Mem
         for place, values in enumerate(relevant.values()):
             chosen = batch.relevant[:, place]
             values.update(zip(ids[chosen].tolist(), batch.rel_vals[chosen, place].tolist(), strict=True))
-    what_if = WhatIf(connection, web.result(), map(key_of, plan.seeds), relevant, plan.labels)
+    roots = [*map(key_of, plan.seeds), *imports.roots(connection)]
+    what_if = WhatIf(connection, web.result(), roots, relevant, plan.labels)
     in_order = np.array([costs[page] for page in sorted(costs)]) if costs else None
     return what_if.membership(crawl.tolerance, crawl.max_depth, in_order)
 

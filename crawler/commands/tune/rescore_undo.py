@@ -13,6 +13,7 @@ from typing import Any
 import tomlkit
 
 from crawler.commands.setup.domains import delete_domain, shares_of, table_names
+from crawler.commands.workspace import Workspace
 from crawler.core.errors import InputError
 from crawler.core.records import MATCHING, Domain
 from crawler.core.temporary import temporary_folder
@@ -253,7 +254,7 @@ def _check(folder: Path, undo: Undo, wanted: dict[str, Domain]) -> None:
     """Whatever would stop the rescore must do so before any file is written."""
     with settings_after(folder, undo) as settings:
         read_labels(folder)
-        read_all_seeds(folder, settings)
+        read_all_seeds(folder, settings, Workspace(folder).has_imports)
         names = [name for name in undo.changes if name in wanted]
         domains = [read_domain(folder, name, settings.domains[name], lambda _: None) for name in names]
     # An undo brings back tables, but never earlier rules of matching or an earlier formula.

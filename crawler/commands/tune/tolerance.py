@@ -45,7 +45,7 @@ def _compare(connection: Connection, labels: Sequence[Label], domain: str | None
     rules, actual = lookup.rules(connection), crawled_membership(connection)
     limits = list(reports.limits(connection).values())
     costs = adaptive_costs(bulk.rel_vals(connection), limits) if rules.adaptive_tunnelling else None
-    what_if = WhatIf(connection, bulk.StoredLinks(connection), rules.seeds, actual.relevant, labels)
+    what_if = WhatIf(connection, bulk.StoredLinks(connection), rules.roots, actual.relevant, labels)
     counts: list[tuple[int, int]] = []
     for tolerance in range(rules.tolerance + 1):
         membership = what_if.membership(tolerance, rules.max_depth, costs)

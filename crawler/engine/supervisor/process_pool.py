@@ -45,7 +45,7 @@ class WorkerRegistry(Protocol):
 class WorkerProcess:
     """A worker process, and what it leaves behind."""
 
-    def __init__(self, config: dict[str, object]) -> None:
+    def __init__(self, config: dict[str, object], module: str = "crawler.engine.worker.main") -> None:
         environment = KEEP_FREED_MEMORY | dict(os.environ)
         if (home := str(Path(__file__).parents[3])) not in sysconfig.get_paths().values():
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, [home, os.environ.get("PYTHONPATH")]))
@@ -55,7 +55,7 @@ class WorkerProcess:
             watchdog.new_status_file(self._status_file.fileno())
             # Not multiprocessing: a caller's script needs no main guard, and no connection is shared.
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "crawler.engine.worker.main"],
+                [sys.executable, "-P", "-m", module],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._errors,

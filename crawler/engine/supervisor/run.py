@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crawler.core.errors import CrawlError, DatabaseError, OntocrawlError
 from crawler.core.messages import count
@@ -59,15 +59,9 @@ def supervise(
     """With a `cluster` it starts no worker of its own. Nor with `workers = 0`, if it `may_only_watch`."""
     own_workers = 0 if cluster else max(settings.crawl.workers, 0 if may_only_watch else 1)
     budget = budget or Budget(settings.crawl.max_pages)
-    recorded = settings.model_dump(include={"crawl", "fetch", "render", "refresh"})
-    recorded["fetch"]["proxy"] = without_login(settings.fetch.proxy)
-    recorded["crawl"] = scrub_section(recorded["crawl"])
-    recorded["classifier_weights"] = classifier_weights(settings)
-    recorded["proxy_has_login"] = recorded["fetch"]["proxy"] != settings.fetch.proxy
-    recorded["version"] = version("ontocrawl")
     with caught_signals() as signals:
         control.limit_tried(budget.most_tried - budget.reserved)
-        run = control.begin_run(recorded, budget.grant)
+        run = control.begin_run(recorded_settings(settings), budget.grant)
         try:
             meter = _Meter(control, run, on_progress)
             return _Run(control, run, settings, budget, meter, signals, own_workers, cluster).run()
@@ -77,6 +71,17 @@ def supervise(
             if isinstance(error, DatabaseError):
                 raise CrawlError(str(error)) from None
             raise
+
+
+def recorded_settings(settings: Settings) -> dict[str, Any]:
+    """As a run keeps them for its workers, without logins."""
+    recorded = settings.model_dump(include={"crawl", "fetch", "render", "refresh"})
+    recorded["fetch"]["proxy"] = without_login(settings.fetch.proxy)
+    recorded["crawl"] = scrub_section(recorded["crawl"])
+    recorded["classifier_weights"] = classifier_weights(settings)
+    recorded["proxy_has_login"] = recorded["fetch"]["proxy"] != settings.fetch.proxy
+    recorded["version"] = version("ontocrawl")
+    return recorded
 
 
 class _Run:

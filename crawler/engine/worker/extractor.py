@@ -41,8 +41,8 @@ class _InterstitialError(Exception):
 
 
 class Extractor:
-    def __init__(self, renderer: Renderer, watchdog: Watchdog) -> None:
-        self._renderer, self._watchdog = renderer, watchdog
+    def __init__(self, renderer: Renderer | None, watchdog: Watchdog, *, reads_sitemaps: bool = True) -> None:
+        self._renderer, self._watchdog, self._reads_sitemaps = renderer, watchdog, reads_sitemaps
         self._file_readers = asyncio.Semaphore(2)
 
     async def extract(self, leased: LeasedUrl, response: Response) -> Extracted | Moved | sitemaps.Sitemap | Failed:
@@ -81,7 +81,8 @@ class Extractor:
             async with self._file_readers:
                 file = await asyncio.to_thread(documents.read_response, response)
         with self._watchdog.reading(leased.url):
-            if leased.depth == 0 and (listed := sitemaps.read_sitemap(response.decompressed(sitemaps.MAX_BYTES), url)):
+            may_list = self._reads_sitemaps and leased.depth == 0
+            if may_list and (listed := sitemaps.read_sitemap(response.decompressed(sitemaps.MAX_BYTES), url)):
                 return listed
             if not is_wanted:
                 _refuse(interstitial(response, None))
@@ -93,16 +94,16 @@ class Extractor:
             if plain.content_type not in (documents.HTML, documents.XHTML):
                 return plain
             found = empty_pages.examine(response, plain.document)
-            if found.redirect and not self._renderer.always_wants(url):
+            if found.redirect and not (self._renderer and self._renderer.always_wants(url)):
                 return Moved(found.redirect)
             plain = plain._replace(document=_with_links(plain.document, found.links))
-            if not self._renderer.wants(response, plain.document):
+            if not (self._renderer and self._renderer.wants(response, plain.document)):
                 return plain._replace(rendering=NEEDS_RENDERING) if found.needs_rendering else plain
-        return await self._render(leased, response, plain)
+        return await self._render(self._renderer, leased, response, plain)
 
-    async def _render(self, leased: LeasedUrl, response: Response, plain: Extracted) -> Extracted:
+    async def _render(self, renderer: Renderer, leased: LeasedUrl, response: Response, plain: Extracted) -> Extracted:
         try:
-            rendered, faults = await self._renderer.render(response, leased.depth)
+            rendered, faults = await renderer.render(response, leased.depth)
         except RenderError as error:
             problem = _make_do(leased, f"not rendered: {error}", may_pass=isinstance(error, BrowserCrashError))
             return plain._replace(rendering=problem)

@@ -14,8 +14,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from crawler.core.errors import OntocrawlError
-from crawler.engine.classifier_blend import ClassifierBlend
-from crawler.engine.strategy_runner import StrategyRunner
 from crawler.engine.worker.connectivity import ConnectivityCheck
 from crawler.engine.worker.downloader import Downloader
 from crawler.engine.worker.extractor import Extractor
@@ -28,34 +26,18 @@ from crawler.engine.worker.page_reader import PageReader
 from crawler.engine.worker.pipeline import PagePipeline
 from crawler.engine.worker.renderer import Renderer
 from crawler.engine.worker.robots_cache import RobotsCache
+from crawler.engine.worker.rules import read_rules
 from crawler.engine.worker.watchdog import Watchdog
-from crawler.inputs.scope import Scope
-from crawler.inputs.settings import CrawlSettings, FetchSettings, RenderSettings, stop_grace
-from crawler.scoring.scorer import Scorer
-from crawler.store.frontier.control import worker_settings
+from crawler.inputs.settings import stop_grace
 from crawler.store.frontier.remote_workers import RemoteAddress
 from crawler.store.frontier.session import WorkerExpiredError, open_session
-from crawler.store.repository import stored_pages
-from crawler.store.repository.takedowns import forgotten
-from crawler.store.repository.versions import domains_in_force, with_hierarchy
-from crawler.store.server.database import Address, ConnectionLostError, connect
+from crawler.store.server.database import Address, ConnectionLostError
 from crawler.web.fetch.browser import Browser
 from crawler.web.fetch.client import user_agent
 
 
 async def _work(address: Address, worker_id: int, proxy: str, status_file: int) -> None:
-    with connect(address) as connection:
-        recorded, seed_hosts = worker_settings(connection, worker_id)
-        domains = domains_in_force(connection)
-        if recorded["crawl"]["strategy"] != "adaptive":  # it has no use for a hierarchy, which may be large
-            domains = with_hierarchy(connection, domains)
-        scorer, banned = Scorer(domains), forgotten(connection)
-        strategy = StrategyRunner(recorded["crawl"]["strategy"], scorer, recorded["crawl"]["strategy_options"])
-        blend = ClassifierBlend(connection, scorer, recorded["classifier_weights"])
-        strategy.recall(stored_pages.latest(connection, strategy.recalls))
-    crawl, render = CrawlSettings.model_validate(recorded["crawl"]), RenderSettings.model_validate(recorded["render"])
-    fetch = FetchSettings.model_validate(recorded["fetch"] | {"proxy": proxy})
-    scope = Scope(crawl, seed_hosts, allow_private=fetch.allow_private).without(banned)
+    crawl, fetch, render, scope, scorer, strategy, blend = read_rules(address, worker_id, proxy)
     # Names are looked up in these threads. With the default few, some slow lookups would hold up every host.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(fetch.concurrency + 8))
     heartbeat = Heartbeat()

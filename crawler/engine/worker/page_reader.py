@@ -30,6 +30,7 @@ from crawler.inputs.scope import Scope
 from crawler.scoring.scorer import Scorer
 from crawler.store.frontier import batch
 from crawler.store.frontier.batch import INTERNAL_ERROR, Amendment, LeasedUrl, Outcome, PageRow, Suspect
+from crawler.store.frontier.imports import NOT_RELEVANT
 from crawler.store.frontier.session import Session, StoredPage
 from crawler.store.repository.versions import first_term_ids
 from crawler.web.extract import traps
@@ -37,8 +38,6 @@ from crawler.web.extract.fingerprints import fingerprint
 from crawler.web.extract.interstitials import interstitial_redirect
 from crawler.web.extract.sitemaps import Sitemap
 from crawler.web.fetch.responses import Response
-
-NOT_RELEVANT = "not relevant"
 
 log = logging.getLogger(__name__)
 

@@ -4,6 +4,7 @@ import hashlib
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from crawler.core.records import Document
@@ -115,6 +116,16 @@ class Redirect(NamedTuple):
     note: float
 
 
+class Capture(NamedTuple):
+    """What an import has taken from an archive. Unless it was dropped, the batch also has its result."""
+
+    url: str
+    captured_at: datetime
+    precedence: int
+    is_page: bool
+    is_dropped: bool  # as not relevant
+
+
 class Requeue(NamedTuple):
     """A lease that returns to the frontier. With a reason, it was a failed attempt."""
 
@@ -210,6 +221,7 @@ class Batch:
     requeued: list[Requeue] = field(default_factory=list)
     links: dict[str, LinkEvidence] = field(default_factory=dict)
     reranked: Mapping[str, float] = field(default_factory=dict)
+    captures: list[Capture] = field(default_factory=list)
     robots: dict[str, RobotsFile] = field(default_factory=dict)
     hosts: dict[str, HostReport] = field(default_factory=dict)
     has_answer: bool = False  # from any site

@@ -39,6 +39,8 @@ def locked_calls(
 ) -> Iterator[tuple[str, Arguments]]:
     """The SQL functions that run under the frontier lock, in order. With a `topic`, new pages are announced there."""
     yield "assert_registered", {"worker": worker}
+    if roots := [each.url for each in batch.captures if each.is_page]:
+        yield "add_roots", {"ids": _keys(roots)}
     if hosts := list(new_hosts):
         classes = _arrays(list(map(classify_host, hosts)), extensions="extension", suffixes="suffix")
         yield "add_hosts", {"ids": _keys(hosts), "hosts": hosts, **classes}
@@ -48,6 +50,7 @@ def locked_calls(
         yield "save_robots", {"origins": list(robots), "host_ids": _host_keys(robots), **files}
     yield from _revisit_calls(batch, worker)
     yield from _outcome_calls(batch, worker)
+    yield from _capture_calls(batch)
     yield from _link_calls(batch)
     if batch.pages and topic:
         yield "announce", {"ids": _keys(batch.pages), "channel": topic}
@@ -92,6 +95,13 @@ def _outcome_calls(batch: Batch, worker: int) -> Iterator[tuple[str, Arguments]]
     if requeued := batch.requeued:
         found = _arrays(requeued, waits="wait", reasons="reason", statuses="status")
         yield "requeue", {"ids": _keys(each.url for each in requeued), **found}
+
+
+def _capture_calls(batch: Batch) -> Iterator[tuple[str, Arguments]]:
+    if captures := batch.captures:
+        taken = _arrays(captures, precedences="precedence", are_pages="is_page", are_dropped="is_dropped")
+        moments = [each.captured_at.isoformat() for each in captures]
+        yield "add_captures", {"ids": _keys(each.url for each in captures), "moments": moments, **taken}
 
 
 def _link_calls(batch: Batch) -> Iterator[tuple[str, Arguments]]:

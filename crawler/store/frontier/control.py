@@ -172,14 +172,14 @@ class Control:
         self.connection.execute(_SQL["queue_revisits"], [everything])
         self._reopen("worth_another_try", stays_counted=True, everything=everything, disallowed=DISALLOWED)
 
-    def tidy_up(self) -> None:
+    def tidy_up(self, command: str | None = "crawl") -> None:
         """After workers have stopped: settle the paths, and note in the history what has entered and left."""
         with self.change():
             self._release_all()
             suspects.requeue_undecided(self.connection)
             if not self._settle_paths():
                 self.analyze()
-            self.log_membership("crawl")
+            self.log_membership(command)
             add_up_tally(self.connection)
 
     def log_membership(self, command: str | None = None) -> None:
@@ -194,8 +194,9 @@ class Control:
         hosts = [(key_of(host), host, *classify_host(host)) for host in set(map(host_of, seeds))]
         rows = [(key_of(url), url, key_of(host_of(url)), domain) for url, domain in seeds.items()]
         self.connection.execute("DELETE FROM _seed")
-        self.connection.execute("SELECT pg_temp.add_hosts(%s, %s, %s, %s)", queries.columns(hosts))
-        self.connection.execute(_SQL["add_seeds"], queries.columns(rows))
+        if seeds:  # a project that imports its pages needs none
+            self.connection.execute("SELECT pg_temp.add_hosts(%s, %s, %s, %s)", queries.columns(hosts))
+            self.connection.execute(_SQL["add_seeds"], queries.columns(rows))
         return True
 
     def _apply_scope(self, scope: Scope) -> None:
@@ -226,10 +227,10 @@ class Control:
         row = self.connection.execute(_SQL["unfinished_grant"]).fetchone()
         return (Grant(*row[:2]), row[2]) if row else (None, False)
 
-    def begin_run(self, settings: Mapping[str, Any], grant: Grant | None = None) -> int:
+    def begin_run(self, settings: Mapping[str, Any], grant: Grant | None = None, reason: str | None = None) -> int:
         changes.record_new_version(self.connection)
-        query = "INSERT INTO _run (settings, tried_before, max_new_pages) VALUES (%s, %s, %s) RETURNING id"
-        return int(one_row(self.connection, query, [Jsonb(settings), *(grant or (None, None))])[0])
+        query = "INSERT INTO _run (settings, reason, tried_before, max_new_pages) VALUES (%s, %s, %s, %s) RETURNING id"
+        return int(one_row(self.connection, query, [Jsonb(settings), reason, *(grant or (None, None))])[0])
 
     def end_run(self, run: int, ending: str, reason: str | None) -> tuple[int, int, int]:
         """Returns the pages that the run stored, the URLs that it revisited, and how many of those had changed."""

@@ -60,7 +60,12 @@ WITH here AS MATERIALIZED (
     FROM _page p FULL JOIN _score s USING (id) FULL JOIN relevant r USING (id) FULL JOIN labelled l USING (id)
 ), differing AS MATERIALIZED (
     -- A page fetched since the last checkpoint is dated by its fetch, which is nearer the truth for any other --since.
-    SELECT id, old, new, CASE WHEN new.fetched_at > previous_at THEN new.fetched_at ELSE here.at END AS at
+    -- An imported one was not here when it was captured.
+    SELECT id, old, new, CASE
+        WHEN new.fetched_at > previous_at
+            AND (SELECT true FROM _capture c WHERE c.id = new.id AND c.captured_at = new.fetched_at) IS NULL THEN new.fetched_at
+        ELSE here.at
+    END AS at
     FROM _page_state old FULL JOIN (SELECT * FROM page WHERE content IS NOT NULL) new USING (id), here
     WHERE names <> old_names
         OR (old.content, old.digest, old.rel_vals, old.domains, old.standings, old.reservations, old.response_at IS NOT NULL)

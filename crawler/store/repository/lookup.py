@@ -52,7 +52,7 @@ class StoredScore(NamedTuple):
 class Rules(NamedTuple):
     tolerance: int
     max_depth: int
-    seeds: list[int]
+    roots: list[int]  # the seeds and the imported pages
     is_unfinished: bool
     adaptive_tunnelling: bool
 

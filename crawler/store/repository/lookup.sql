@@ -76,4 +76,4 @@ SELECT p.id, p.url, p.title, c.text, c.boilerplate, p.language, p.reservations, 
 FROM _page p JOIN _content c USING (id) WHERE p.id = ANY (%b::bigint[]);
 
 -- name: rules
-SELECT tolerance, max_depth, ARRAY(SELECT id FROM _seed), EXISTS (SELECT FROM _queue), adaptive_tunnelling FROM _crawl;
+SELECT tolerance, max_depth, ARRAY(SELECT id FROM _root), EXISTS (SELECT FROM _queue), adaptive_tunnelling FROM _crawl;

@@ -37,11 +37,15 @@ def _harvest_rates(connection: Connection, pages: int) -> dict[str, float]:
     return {name: count / max(pages, 1) for name, count in connection.execute(_SQL["relevant_counts"])}
 
 
+def run_pages(connection: Connection, run: int) -> int:
+    return int(one_row(connection, _SQL["run_pages"], [run])[0])
+
+
 def progress(connection: Connection, run: int) -> tuple[int, int, dict[str, float]]:
     """The run's pages, the size of the frontier, and each domain's harvest rate."""
     with snapshot(connection):
-        (run_pages,), urls = one_row(connection, _SQL["run_pages"], [run]), _tally(connection)
-        return run_pages, urls["open"] - urls["parked"], _harvest_rates(connection, urls["fetched"])
+        urls = _tally(connection)
+        return run_pages(connection, run), urls["open"] - urls["parked"], _harvest_rates(connection, urls["fetched"])
 
 
 def status(connection: Connection, database: str) -> Status:

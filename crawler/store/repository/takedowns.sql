@@ -78,6 +78,7 @@ SELECT pg_temp.cut_redirects(ARRAY(SELECT id FROM pg_temp.marked));
 SELECT pg_temp.delete_pages(ARRAY(SELECT id FROM pg_temp.marked));
 DELETE FROM _old_page WHERE id IN (SELECT id FROM pg_temp.marked);
 DELETE FROM _suspect WHERE id IN (SELECT id FROM pg_temp.marked);
+UPDATE _capture SET captured_at = '-infinity', precedence = 0 WHERE id IN (SELECT id FROM pg_temp.marked);
 DELETE FROM _classifier c WHERE EXISTS (SELECT FROM unnest(c.page_ids) page (id) JOIN pg_temp.marked USING (id));
 DELETE FROM _opinion WHERE id IN (SELECT id FROM pg_temp.marked) OR domain NOT IN (SELECT domain FROM _classifier);
 DELETE FROM _frontier WHERE id IN (SELECT id FROM pg_temp.marked);

@@ -92,13 +92,13 @@ BEGIN
     END LOOP;
 END $$;
 
--- Starts again from the seeds, for when paths may have got worse.
+-- Starts again from the seeds and the imported pages, for when paths may have got worse.
 CREATE OR REPLACE FUNCTION pg_temp.recompute_paths() RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     DELETE FROM _path;
-    INSERT INTO _path (id, depth, parent_level, parent_cost) SELECT id, 0, 0, 0 FROM _seed;
-    PERFORM pg_temp.propagate_paths(ARRAY(SELECT id FROM _seed));
+    INSERT INTO _path (id, depth, parent_level, parent_cost) SELECT id, 0, 0, 0 FROM _root;
+    PERFORM pg_temp.propagate_paths(ARRAY(SELECT id FROM _root));
     UPDATE _frontier f SET parked = NOT parked WHERE parked = EXISTS (SELECT FROM _path t WHERE t.id = f.id) AND NOT is_revisit;
     UPDATE _crawl SET has_stale_paths = false;
 END $$;
