@@ -245,3 +245,5 @@ def _show_repository(status: Status) -> None:
         shown = extensions[:_MOST_EXTENSIONS] + (["…"] if extensions[_MOST_EXTENSIONS:] else [])
         rows.append((each.domain, each.rel_lmt, each.pages, f"{each.harvest_rate:.1%}".rjust(12), shown))
     print_table(["domain", "rel_lmt", "pages", "harvest rate", "meta-domains"], rows)
+    if status.site_searches:
+        say("\n".join(["", *dict.fromkeys(each.in_words for each in status.site_searches)]))

@@ -106,12 +106,38 @@ class Diagnosis:
 
 
 @dataclass(frozen=True)
+class SiteSearch:
+    """How the search of one site for one domain's terms stands, over all runs."""
+
+    site: str  # as search_hosts has it
+    domain: str
+    address: str | None  # of the result pages, with … for the query; None if no search has been found
+    queries: int
+    result_pages: int
+    results: int  # different ones
+    relevant: int  # of those
+    ending: str | None  # None while it goes on
+
+    @property
+    def in_words(self) -> str:
+        if self.ending and not self.result_pages:
+            return f"{self.site} was not searched: {self.ending}."
+        queries = f"{self.queries:,} {'query' if self.queries == 1 else 'queries'}"
+        return (
+            f"Search of {self.site} for {self.domain}: {queries} on {count(self.result_pages, 'result page')} gave "
+            f"{count(self.results, 'result')}, {self.relevant:,} of them relevant. "
+            + (f"It ended because {self.ending}." if self.ending else "It is not finished.")
+        )
+
+
+@dataclass(frozen=True)
 class Status:
     database: str  # the embedded server's data folder, or another server's address
     last_run: Run | None
     urls: dict[str, int]  # by state
     domains: list[DomainStatus]
     diagnosis: Diagnosis
+    site_searches: list[SiteSearch] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -264,6 +290,7 @@ class Explanation:
     title: str | None
     path: list[Step]  # the pages from a seed to here
     domains: list[DomainReasons]  # empty unless it is a stored page
+    queries: list[str] = field(default_factory=list)  # of a site search, which found it or the start of its path
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from crawler.core import urls
 from crawler.core.errors import InputError
 from crawler.core.messages import Warn
 from crawler.core.records import Domain
+from crawler.core.site_requests import root_of
 from crawler.inputs.files import project_path, read_bytes
 from crawler.inputs.labels import Label, checked_labels
 from crawler.inputs.scope import Scope
@@ -84,13 +85,13 @@ def read_all_seeds(folder: Path, settings: Settings, has_imports: Callable[[], b
 
     for url, place in from_each([*entries, *((entry, "crawl", None) for entry in settings.crawl.seeds)], read):
         seeds.setdefault(url, len(seeds) % len(domains) if place is None else place)
-    if not seeds and not has_imports():
+    if not (seeds or settings.crawl.search_hosts or has_imports()):
         raise InputError(
             f'{file}: there are no seeds. Add some under [crawl], such as seeds = ["https://example.org/"].'
         )
     if settings.crawl.sitemaps:
         seeds |= {f"{urls.origin_of(seed)}/robots.txt": place for seed, place in seeds.items()}
-    return seeds
+    return seeds | dict.fromkeys(map(root_of, settings.crawl.search_hosts), 0)
 
 
 def read_sources(folder: Path, settings: Settings) -> Sources:

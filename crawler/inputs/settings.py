@@ -19,6 +19,7 @@ from crawler.text.printable import is_printable
 
 FILE_NAME = "ontocrawl.toml"
 MOST_PAGES = 10**15
+MOST_RESULT_PAGES = 100_000
 MOST_WORKERS = 64  # on one machine
 
 
@@ -35,6 +36,18 @@ def _host(text: str) -> str:
     if name := urls.host_of(url) if url and url == urls.origin_of(url) + "/" else urls.ascii_name(text):
         return name
     raise ValueError(f"'{text}' is not a host name. Write one like 'example.org'")
+
+
+def _search_host(text: str) -> str:
+    """A host with any port, or else the URL of the page that has the search box."""
+    text = text.strip()
+    if re.fullmatch(r"[^/]+:[0-9]+/?", text) and (url := urls.normalise(f"http://{text}")):
+        return f"{urls.host_of(url)}:{int(text.rstrip('/').rpartition(':')[2])}"
+    if name := urls.ascii_name(text.removesuffix("/")):
+        return name
+    if "/" in text and (url := urls.from_typed(text)):
+        return url
+    raise ValueError(f"'{without_login(text)}' is not a host. Write one like 'example.org' or 'example.org:8080'")
 
 
 def _pattern(text: str) -> str:
@@ -118,6 +131,8 @@ class CrawlSettings(_Section):
     deny_hosts: _Hosts = []
     deny_patterns: Annotated[list[Annotated[str, AfterValidator(_pattern)]], _AsList] = []
     sitemaps: bool = False
+    search_hosts: Annotated[list[Annotated[str, AfterValidator(_search_host)]], _AsList] = []
+    max_result_pages: int = Field(300, ge=1, le=MOST_RESULT_PAGES)  # for each of those hosts and each domain
     keep_responses: bool = True
     max_repeats: int = Field(1_000, ge=0, le=10**9)
     shares: dict[str, Annotated[float, Field(ge=0, le=10**9)]] = {}

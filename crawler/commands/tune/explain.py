@@ -5,6 +5,7 @@ import itertools
 from crawler.commands.arguments import known_spelling
 from crawler.commands.workspace import Workspace
 from crawler.core import urls
+from crawler.core.messages import some
 from crawler.core.records import STEP, Document
 from crawler.core.results import DomainReasons, Explanation, Match, MeaningReasons, TermReasons
 from crawler.inputs.scope import Scope
@@ -12,6 +13,7 @@ from crawler.inputs.settings import Settings, read_settings
 from crawler.scoring.meaning import languages_of, summarise
 from crawler.scoring.scorer import Layout, Scorer
 from crawler.scoring.spans import spans_in
+from crawler.store.frontier import site_searches
 from crawler.store.repository import lookup, takedowns, versions
 from crawler.store.repository.reports import SHOWN_STATES, snapshot
 from crawler.store.server.database import Connection
@@ -19,6 +21,7 @@ from crawler.text.vectors import tokens_of
 from crawler.text.words import written_tokens
 
 MOST_MATCHES = 5  # for each term
+_MOST_QUERIES = 3
 _CONTEXT = 45
 _MOST_CHARACTERS = 200_000  # in which the spellings of the telling words are sought
 
@@ -34,6 +37,9 @@ def explain_url(connection: Connection, text: str, settings: Settings, *, with_m
     url = lookup.final_url(connection, asked)
     source = asked if asked != url else None
     known = lookup.known_url(connection, url)
+    if (known is None or known.state == "out_of_scope") and (sent := site_searches.queries_sent_to(connection, url)):
+        why = f"It is no page: it is result page {sent[0].page} of the site's search for '{sent[0].query}'."
+        return Explanation(url, "fetched", why, source, None, [], [])
     if known is None:
         why = "No stored page links to it, and it is no seed."
         scope = Scope(settings.crawl, (), allow_private=True).without(takedowns.forgotten(connection))
@@ -46,7 +52,12 @@ def explain_url(connection: Connection, text: str, settings: Settings, *, with_m
     page = next(lookup.documents(connection, [urls.key_of(url)]), None)
     domains = _domains(connection, url, page[2], with_matches) if page else []
     why = _verdict(connection, known, domains) if page else _why_no_page(connection, known, state)
-    return Explanation(url, state, why, source, page and page[2].title, lookup.path(connection, url), domains)
+    path = lookup.path(connection, url)
+    start = path[0].url if path else url
+    if queries := list(dict.fromkeys(each.query for each in site_searches.queries_that_found(connection, start))):
+        named = some(queries, _MOST_QUERIES)
+        why += f" {'It' if start == url else 'The first page of its path'} was found by a site search for {named}."
+    return Explanation(url, state, why, source, page and page[2].title, path, domains, queries)
 
 
 def _verdict(connection: Connection, known: lookup.KnownUrl, domains: list[DomainReasons]) -> str:

@@ -18,6 +18,7 @@ from crawler.engine.supervisor.outages import OutageDetector
 from crawler.engine.supervisor.process_pool import WorkerPool
 from crawler.engine.supervisor.remote_monitor import RemoteMonitor
 from crawler.engine.supervisor.signals import caught_signals
+from crawler.engine.supervisor.site_search import SiteSearches
 from crawler.inputs.logins import scrub_section
 from crawler.inputs.settings import Settings, stop_grace, without_login
 from crawler.store.frontier import suspects
@@ -103,6 +104,7 @@ class _Run:
         self._only_watches = not own_workers
         self._outages, self._is_offline = OutageDetector(control, run, settings.refresh.max_outage), False
         self._remote_monitor, self._cluster = RemoteMonitor(control, run), cluster
+        self._site_searches = SiteSearches(control, settings.crawl)
         self._started = time.monotonic()
         self._lonely_at: float | None = self._started + (_LONELY_SECONDS if cluster else 0)
 
@@ -111,6 +113,7 @@ class _Run:
             try:
                 with self._control.translating_errors():
                     try:
+                        self._site_searches.start()
                         self._remote_monitor.open()
                         verdict = self._watch()
                         self._remote_monitor.close()
@@ -133,6 +136,7 @@ class _Run:
             self._watch_remote_workers()
             time.sleep(_POLL_SECONDS)
             self._control.compact()
+            self._site_searches.advance()
             self._outages.judge_when_due()
             self._meter.report()
         if self._signals and self._control.outlook().is_busy:
@@ -158,6 +162,8 @@ class _Run:
         verdict = _natural_ending(self._control, self._budget)
         if verdict and (self._outages.judge() or self._control.find_more_work()):
             verdict = None  # a changed page that was held back has yet to give its links
+        if verdict and self._site_searches.find_more_work():
+            verdict = None
         seconds, max_time = time.monotonic() - self._started, self._settings.crawl.max_time
         if self._has_reserve and (verdict or 0 < max_time < 2 * seconds):  # revisits may not take all the time either
             self._control.limit_tried(self._budget.most_tried)
@@ -177,6 +183,7 @@ class _Run:
         return ("waiting", f"no site answers: {cause}") if seconds > _LONGEST_OFFLINE_SECONDS else None
 
     def _finish(self, verdict: _Verdict) -> RunResult:
+        self._site_searches.advance()  # so that a search that was cut short leaves its next requests in the frontier
         self._control.tidy_up()
         # The workers' last commits, or paths that a refresh has cut, may have left nothing to do after all.
         final = _natural_ending(self._control, self._budget)

@@ -1,6 +1,7 @@
 """The first stage of a page's way: whether its URL may be requested, and the requests."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -67,6 +68,25 @@ class Fetcher:
             raise EarlyResult(Unchanged(*response.validators))
         return Answer(await self._follow(leased, response) if response.is_redirect else response, response.status)
 
+    async def fetch_for_search(
+        self, leased: LeasedUrl, address: str, slot: Slot, *, stops_at: Callable[[str], bool]
+    ) -> Response:
+        """A request of a site search. Redirects are followed at once, since the frontier would take them for pages."""
+        if refusal := self.scope.refusal(address, 0):
+            raise EarlyResult(Failed(leased.url, refusal, state="out_of_scope", tried=False))
+        if not (await self.robots.rules_for(address, slot)).allows(address):
+            raise EarlyResult(Failed(leased.url, DISALLOWED, state="skipped", tried=False))
+        if slot.has_ended:
+            raise EarlyResult(Retry())
+
+        async def get(url: str, headers: dict[str, str]) -> Response:
+            return await self.downloader.get(url, slot, _is_wanted_for_search, headers)
+
+        async def may_follow(url: str) -> bool:
+            return not (stops_at(url) or interstitial_redirect(address, url)) and await self._is_allowed(url, 0)
+
+        return await redirects.follow(await get(address, {}), get, may_follow)
+
     async def content_signals(self, url: str) -> frozenset[str]:
         """For a URL that has been fetched."""
         return (await self.robots.rules_for(url, None)).reservations(url)
@@ -109,7 +129,10 @@ class Fetcher:
         """If not, the frontier takes the URL over and records why."""
         if url == leased.url:
             return True
-        if self.scope.refusal(url, leased.depth) or await self.session.is_stored(url):
+        return not await self.session.is_stored(url) and await self._is_allowed(url, leased.depth)
+
+    async def _is_allowed(self, url: str, depth: int) -> bool:
+        if self.scope.refusal(url, depth):
             return False
         try:
             return (await self.robots.rules_for(url, None)).allows(url)
@@ -126,6 +149,11 @@ def directives_in_headers(response: Response) -> frozenset[str]:
 def _has_new_directives(leased: LeasedUrl, response: Response) -> bool:
     """A server adds a header without changing the page's validators."""
     return leased.directives is not None and not directives_in_headers(response).issubset(leased.directives)
+
+
+def _is_wanted_for_search(response: Response) -> bool:
+    """Pages, feeds and OpenSearch descriptions, which servers give all manner of types."""
+    return not response.header("content-type").lower().startswith(("image/", "audio/", "video/", "application/pdf"))
 
 
 def _is_wanted(leased: LeasedUrl, response: Response) -> bool | None:

@@ -27,6 +27,7 @@ from crawler.engine.worker.pipeline import PagePipeline
 from crawler.engine.worker.renderer import Renderer
 from crawler.engine.worker.robots_cache import RobotsCache
 from crawler.engine.worker.rules import read_rules
+from crawler.engine.worker.site_search import SiteSearchReader
 from crawler.engine.worker.watchdog import Watchdog
 from crawler.inputs.settings import stop_grace
 from crawler.store.frontier.remote_workers import RemoteAddress
@@ -57,7 +58,8 @@ async def _work(address: Address, worker_id: int, proxy: str, status_file: int) 
         fetcher = Fetcher(downloader, robots, renderer, session, scope, guards_traps=crawl.max_repeats > 0)
         extractor, ranker = Extractor(renderer, watchdog), LinkRanker(scope, scorer, strategy, blend)
         reader = PageReader(extractor, scorer, ranker, session, scope, watchdog, crawl.keep_responses)
-        pipeline = PagePipeline(fetcher, reader, slots, connectivity)
+        site_search = SiteSearchReader(crawl.search_hosts, fetcher, session, scope, watchdog)
+        pipeline = PagePipeline(fetcher, reader, site_search, slots, connectivity)
         worker = Worker(
             session, pipeline, strategy, slots, robots, connectivity, heartbeat, changed, fetch.concurrency, is_remote
         )

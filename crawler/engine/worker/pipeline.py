@@ -13,6 +13,7 @@ from crawler.engine.worker.host_slots import HostBackoffError, HostSlots, Slot
 from crawler.engine.worker.page_reader import PageReader
 from crawler.engine.worker.results import EarlyResult, Failed, Result, Retry
 from crawler.engine.worker.robots_cache import RobotsUnreadableError
+from crawler.engine.worker.site_search import SiteSearchReader
 from crawler.store.frontier.batch import LeasedUrl
 from crawler.web.fetch.client import FetchError, FinalFetchError, PrivateAddressError, ProxyError
 
@@ -23,6 +24,7 @@ _ROBOTS_PATIENCE = 0.25  # seconds; stops a spin while robots.txt is fetched for
 class PagePipeline:
     fetcher: Fetcher
     reader: PageReader
+    site_search: SiteSearchReader
     slots: HostSlots
     connectivity: ConnectivityCheck
 
@@ -30,8 +32,7 @@ class PagePipeline:
         """Only a fault of this machine's network, its browser, the strategy or the database is raised."""
         started_at = time.monotonic()
         try:
-            answer = await self.fetcher.fetch(leased, slot)
-            result = await self.reader.read(leased, answer, self.fetcher.content_signals)
+            result = await self._process(leased, slot)
         except EarlyResult as error:
             result = error.result
         except RobotsUnreadableError as error:
@@ -55,6 +56,12 @@ class PagePipeline:
         elif isinstance(result, Failed) and result.could_come_from_proxy:
             await self.connectivity.confirm(result.reason, started_at, is_final=True, apart_from=host_of(leased.url))
         return result
+
+    async def _process(self, leased: LeasedUrl, slot: Slot) -> Result:
+        if request := await self.site_search.request_in(leased):
+            return await self.site_search.answer(leased, request, slot)
+        answer = await self.fetcher.fetch(leased, slot)
+        return await self.reader.read(leased, answer, self.fetcher.content_signals)
 
     async def _retry_or_fail(self, leased: LeasedUrl, error: FetchError, started_at: float) -> Failed | Retry:
         host, is_final = host_of(leased.url), isinstance(error, FinalFetchError)

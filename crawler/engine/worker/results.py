@@ -33,11 +33,12 @@ class Fetched:
 
 @dataclass(slots=True)
 class Listed:
-    """A sitemap or feed."""
+    """A sitemap, a feed, or the answer to a request of a site search."""
 
     outcome: Outcome
     targets: list[str]
     links: dict[str, LinkEvidence]
+    finding: str | None = None  # what else a site search needs of it, as JSON
 
 
 @dataclass(slots=True)
@@ -121,6 +122,8 @@ def add_result(batch: Batch, leased: LeasedUrl, result: Result) -> None:
         case Listed():
             if _finish(batch, leased, result.outcome):
                 batch.listings[result.outcome.url] = result.targets
+                if result.finding:
+                    batch.findings[result.outcome.url] = result.finding
                 batch.add_links(result.links)
         case Unchanged():
             batch.revisits.append(Revisit(leased.url, False, None, result.etag, result.last_modified))

@@ -217,6 +217,7 @@ class Batch:
     unarchivable: list[str] = field(default_factory=list)  # revisited pages whose earlier responses must go
     suspects: list[Suspect] = field(default_factory=list)
     listings: dict[str, list[str]] = field(default_factory=dict)
+    findings: dict[str, str] = field(default_factory=dict)  # of site searches, as JSON
     redirects: list[Redirect] = field(default_factory=list)
     requeued: list[Requeue] = field(default_factory=list)
     links: dict[str, LinkEvidence] = field(default_factory=dict)

@@ -26,6 +26,8 @@ def bulk_queries(batch: Batch) -> Iterator[tuple[str, Arguments]]:
         pages, scores = zip(*(batch.pages[url] for url in urls), strict=True)
         columns = {name: list(map(attrgetter(name), rows)) for rows in (pages, scores) for name in rows[0]._fields}
         yield "store_pages", {"id": _keys(urls), "host_id": _host_keys(urls), "amended": _keys(amended), **columns}
+    if batch.findings:
+        yield "store_findings", {"ids": _keys(batch.findings), "findings": list(batch.findings.values())}
     if batch.responses:
         yield "store_responses", {"ids": _keys(batch.responses), "messages": list(batch.responses.values())}
 

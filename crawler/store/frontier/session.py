@@ -118,6 +118,10 @@ class Session:
             return Response.from_message(final_url, zstd.decompress(message)), first_status
         return None
 
+    async def search_templates(self, site: str) -> list[list[Any]] | None:
+        """For an entry of search_hosts. None while its search is being sought."""
+        return next((row[0] for row in await self._read(_SQL["search_templates"], [site])), None)
+
     async def _read(self, query: LiteralString, parameters: Any) -> list[tuple[Any, ...]]:
         async with self._busy:
             with translated_errors(self._address):

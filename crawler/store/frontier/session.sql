@@ -103,6 +103,13 @@ WHERE id = %s;
 -- name: held_answer
 SELECT final_url, first_status, message FROM _suspect WHERE id = %s AND message IS NOT NULL;
 
+-- name: search_templates
+SELECT templates FROM _site_search WHERE site = %s AND templates IS NOT NULL LIMIT 1;
+
+-- name: store_findings
+INSERT INTO _site_finding (id, finding) SELECT * FROM unnest(%(ids)s::bigint[], %(findings)s::jsonb[]) ORDER BY 1
+ON CONFLICT (id) DO UPDATE SET finding = excluded.finding;
+
 -- name: archive_pages
 SELECT pg_temp.archive_pages(ids => %(ids)s::bigint[], reasons => %(reasons)s::text[]);
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from crawler.core.results import DomainStatus, Graph, Rows, Run, Status
 from crawler.store import queries
+from crawler.store.frontier import site_searches
 from crawler.store.frontier.diagnosis import diagnose
 from crawler.store.server.database import Connection, one_row
 
@@ -63,7 +64,8 @@ def status(connection: Connection, database: str) -> Status:
             for name, limit in limits(connection).items()
         ]
         run = last_run(connection)
-        return Status(database, run, urls, domains, diagnose(connection, is_live=bool(run and run.ending is None)))
+        diagnosis = diagnose(connection, is_live=bool(run and run.ending is None))
+        return Status(database, run, urls, domains, diagnosis, site_searches.report(connection))
 
 
 def last_run(connection: Connection) -> Run | None:

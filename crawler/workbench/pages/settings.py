@@ -1,4 +1,4 @@
-"""The settings that a curator needs: contact, budget, reach, hosts, delay, proxy, rendering and responses."""
+"""The curator's settings: contact, budget, reach, hosts, site search, delay, proxy, rendering and responses."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -10,7 +10,14 @@ from starlette.responses import Response
 
 from crawler.core import urls
 from crawler.core.errors import InputError
-from crawler.inputs.settings import MOST_PAGES, Settings, checked_settings, read_settings, without_login
+from crawler.inputs.settings import (
+    MOST_PAGES,
+    MOST_RESULT_PAGES,
+    Settings,
+    checked_settings,
+    read_settings,
+    without_login,
+)
 from crawler.inputs.settings_editor import editing_settings
 from crawler.workbench.forms import Problems, whole_number
 from crawler.workbench.jobs import Done
@@ -53,6 +60,8 @@ _FIELDS = {
     "depth": _Field("crawl", "max_depth", partial(whole_number, least=0, most=10**9)),
     "allowed": _Field("crawl", "allow_hosts", _names),
     "denied": _Field("crawl", "deny_hosts", _names),
+    "searched": _Field("crawl", "search_hosts", _names),
+    "result-pages": _Field("crawl", "max_result_pages", partial(whole_number, least=1, most=MOST_RESULT_PAGES)),
     "delay": _Field("fetch", "delay", _seconds),
     "proxy": _Field("fetch", "proxy", str),
     "rendered": _Field("render", "hosts", _names),

@@ -44,7 +44,7 @@ def next_step(context: Context) -> Response:
     """The first step that is still to be done."""
     own, project = context.settings.domains[context.domain], context.settings
     done = {
-        "/setup/seeds": own.seeds or project.crawl.seeds,
+        "/setup/seeds": own.seeds or project.crawl.seeds or project.crawl.search_hosts,
         "/start/contact": project.fetch.contact or context.crawl_state.run,
         "/start/trial": context.crawl_state.pages and not context.crawl_state.is_crawling,
     }

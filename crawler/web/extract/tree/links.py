@@ -19,7 +19,7 @@ _SENT_AS_UTF_8 = (None, "UTF-8", "UTF-16LE", "UTF-16BE", "replacement", "x-user-
 
 def resolve(found: list[tuple[str, int, int]], base: str, encoding: str | None) -> list[Link]:
     """`found` has each address with its span, and `encoding` is the one that the page came in."""
-    codec = None if encoding in _SENT_AS_UTF_8 else _CODECS.get(encoding or "", encoding)
+    codec = codec_of(encoding)
     folder = base[: base.partition("?")[0].rindex("/") + 1]
     origin = base[: base.index("/", len("https://"))]
     is_plain = _PLAIN.fullmatch
@@ -39,6 +39,11 @@ def resolve(found: list[tuple[str, int, int]], base: str, encoding: str | None) 
         if target and len(target) <= urls.MAX_URL_LENGTH:
             links.append(_new(Link, (target, start, end)))
     return links
+
+
+def codec_of(encoding: str | None) -> str | None:
+    """The Python codec in which a browser sends the queries of a page in this encoding. None for UTF-8."""
+    return None if encoding in _SENT_AS_UTF_8 else _CODECS.get(encoding or "", encoding)
 
 
 def _resolve(reference: str, base: str, codec: str | None) -> str | None:

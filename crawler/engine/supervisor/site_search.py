@@ -1,0 +1,258 @@
+"""Decides what to ask the sites in search_hosts. The workers make the requests, like any others.
+
+A search keeps no state of its own. Each run takes it from the start, and passes at once over what has been answered.
+"""
+
+from collections.abc import Collection, Generator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
+
+from crawler.analysis.query_plan import QueryPlan, Result, queries_of
+from crawler.core import urls
+from crawler.core.records import Domain
+from crawler.core.results import SiteSearch
+from crawler.core.site_requests import SiteRequest, port_of, root_of
+from crawler.inputs.settings import CrawlSettings
+from crawler.store.frontier import site_searches as store
+from crawler.store.frontier.control import Control
+from crawler.store.repository.versions import domains_in_force, first_term_ids
+from crawler.web.site_search.findings import Finding
+from crawler.web.site_search.templates import Template
+
+_MOST_SEEDS = 2  # in which a search box is sought, besides the home page
+_MOST_TEMPLATES = 3
+_MOST_FAILURES = 3  # of queries in a row
+_MOST_ALIKE = 30  # queries that all give the same links
+
+_T = TypeVar("_T")
+_Steps = Generator[Collection[int], None, _T]  # yields the URLs for which it must wait
+
+
+class _Answer(NamedTuple):
+    finding: Finding
+    result_ids: list[int]
+    problem: str | None
+    has_failed: bool  # as against being refused by robots.txt or the scope
+
+
+class SiteSearches:
+    def __init__(self, control: Control, settings: CrawlSettings) -> None:
+        self._control, self._settings = control, settings
+        self._waiting: dict[_Steps[None], Collection[int]] = {}
+        self._sites: list[_Site] = []
+        self._is_checked = False
+
+    def start(self) -> None:
+        """Before any worker does."""
+        connection = self._control.connection
+        store.clear(connection)
+        if self._settings.search_hosts:
+            domains = domains_in_force(connection)
+            entries, budget = dict.fromkeys(self._settings.search_hosts), self._settings.max_result_pages
+            self._sites = [_Site(self._control, entry, budget) for entry in entries]
+            searches = [
+                _Search(site, domain, place, first_term_id)
+                for site in self._sites
+                for place, (domain, first_term_id) in enumerate(zip(domains, first_term_ids(domains), strict=False))
+            ]
+            self._waiting = {search.steps(): () for search in searches}
+            self.advance()
+
+    def advance(self) -> bool:
+        """Takes each search as far as the answers allow. Returns whether any has moved on."""
+        has_moved = False
+        while self._waiting:
+            unsettled = store.unsettled(self._control.connection, set().union(*self._waiting.values()))
+            if not (ready := [steps for steps, ids in self._waiting.items() if unsettled.isdisjoint(ids)]):
+                break
+            for steps in ready:
+                try:
+                    self._waiting[steps] = next(steps)
+                except StopIteration:
+                    del self._waiting[steps]
+            has_moved = True
+        return has_moved
+
+    def find_more_work(self) -> bool:
+        """For when the frontier has run dry. Whether it is worth another look."""
+        if self.advance():
+            return True
+        if self._waiting or not self._sites:
+            return False
+        if not self._is_checked:  # a refresh or a retry may have changed answers that had been passed over
+            self._is_checked = True
+            self.start()
+            return True
+        with self._control.change():
+            while self._sites:
+                site = self._sites.pop()
+                store.finish(self._control.connection, site.root, site.budget, site.asked)
+        return True
+
+
+class _Site:
+    def __init__(self, control: Control, entry: str, budget: int) -> None:
+        self.control, self.entry, self.root, self.budget = control, entry, root_of(entry), budget
+        self.asked: set[int] = set()
+        self._listed = store.begin(control.connection, self.root, budget)
+
+    def ask(self, requests: Sequence[SiteRequest], domain: int) -> _Steps[list[_Answer]]:
+        """It also waits for their results to be fetched."""
+        connection, by_id = self.control.connection, {urls.key_of(each.url): each.url for each in requests}
+        if new := [url for key, url in by_id.items() if key not in self._listed]:
+            with self.control.change():
+                store.add_requests(connection, self.root, new, domain)
+        self._listed.update(by_id)
+        self.asked.update(by_id)
+        yield by_id
+        answers = []
+        for state, reason, finding, result_ids in (store.answer(connection, each.url) for each in requests):
+            if state == "listed" and finding:
+                answers.append(_Answer(Finding.from_json(finding), result_ids, None, False))
+            else:
+                answers.append(_Answer(Finding(), [], reason or state, state == "failed"))
+        yield [key for answer in answers for key in answer.result_ids]
+        return answers
+
+    def find_search(self) -> _Steps[Finding]:
+        """The templates, the best first, or else a `refusal` that says why there are none."""
+        (starts, spare), pages, problem = self._starting_pages(), list[Finding](), None
+        for address in starts:
+            answer = yield from self._look(address)
+            if answer.has_failed and spare:
+                answer = yield from self._look(spare)
+            problem = problem or (answer.problem and f"{address} could not be read: {answer.problem}")
+            pages += [] if answer.problem else [answer.finding]
+            if _is_enough(answer.finding):
+                break
+        else:
+            for address in [lead for page in pages[-1:] for lead in page.leads if lead not in starts]:
+                pages.append((yield from self._look(address)).finding)
+                if _is_enough(pages[-1]):
+                    break
+        if refusal := next((page.refusal for page in pages if page.refusal), None):
+            return Finding(refusal=refusal)
+        templates = sorted(dict.fromkeys(each for page in pages for each in page.templates), key=lambda t: -t.merit)
+        if not templates:
+            none = "no search was found (an OpenSearch description, or a GET form with one text field)"
+            return Finding(refusal=none if pages else problem)
+        # A form with no sign of being a search is only a last resort.
+        likely = [each for each in templates if each.merit] or templates[:1]
+        return Finding(likely[:_MOST_TEMPLATES], language=pages[0].language)
+
+    def _look(self, address: str) -> _Steps[_Answer]:
+        """At a page, and at the descriptions that it names."""
+        (answer,) = yield from self.ask([SiteRequest(address, "look")], 0)
+        finding = answer.finding
+        for other in (yield from self.ask([SiteRequest(each, "look") for each in finding.descriptions], 0)):
+            templates = [*finding.templates, *other.finding.templates]
+            finding = finding._replace(templates=templates, refusal=finding.refusal or other.finding.refusal)
+        return answer._replace(finding=finding)
+
+    def _starting_pages(self) -> tuple[list[str], str | None]:
+        """The home page comes last. Where nothing tells its scheme, the other one is given as a spare."""
+        host, port = urls.host_of(self.root), port_of(self.root)
+        pages = [self.entry]
+        if "://" not in self.entry:
+            site = host.removeprefix("www.")
+            seeds = store.seeds_at(self.control.connection, [site, f"www.{site}"])
+            pages = [each for each in seeds if port in ("", port_of(each)) and not each.endswith("/robots.txt")]
+        if pages:
+            return list(dict.fromkeys([*pages[:_MOST_SEEDS], f"{urls.origin_of(pages[0])}/"])), None
+        secure, plain = (urls.normalise(f"{scheme}://{self.entry}/") or "" for scheme in ("https", "http"))
+        is_local = host == "localhost" or urls.address_of(host) or port not in ("", ":443", ":8443")
+        return ([plain], secure) if is_local else ([secure], plain)
+
+
+def _is_enough(finding: Finding) -> bool:
+    return bool(finding.refusal) or any(template.merit for template in finding.templates)
+
+
+class _Pages:
+    """Where each query's next result page is."""
+
+    def __init__(self, template: Template) -> None:
+        self._template = template
+        self._next: dict[str, str] = {}
+        self._shown: dict[str, list[set[int]]] = {}
+
+    def request(self, query: str, number: int) -> SiteRequest:
+        return SiteRequest(self._next.pop(query, "") or self._template.address(query) or "", "results", query, number)
+
+    def turn(self, request: SiteRequest, answer: _Answer) -> bool:
+        """Returns whether there is another page."""
+        ids, earlier = set(answer.result_ids), self._shown.setdefault(request.query, [])
+        address = answer.finding.next_page
+        if not address and self._template.has_pages and len(ids) >= max(map(len, earlier), default=2):
+            count = len(ids) + sum(map(len, earlier))
+            address = self._template.address(request.query, pages_before=request.page, results_before=count)
+        if address and ids.difference(*earlier):  # past the end, some sites repeat their last page
+            self._next[request.query] = address
+        earlier.append(ids)
+        return request.query in self._next
+
+
+class _Search:
+    """Of one site for one domain."""
+
+    def __init__(self, site: _Site, domain: Domain, place: int, first_term_id: int) -> None:
+        self._site, self._domain, self._place = site, domain, place
+        self._term_ids = range(first_term_id, first_term_id + len(domain.tables.terms))
+        self._templates: Sequence[Template] | None = None
+        self._report = SiteSearch(site.entry, domain.name, None, 0, 0, 0, 0, None)
+
+    def steps(self) -> _Steps[None]:
+        self._save()
+        found = yield from self._site.find_search()
+        self._templates, ending = found.templates, found.refusal
+        for template in found.templates:
+            self._save(address=template.shown)
+            ending, has_worked = yield from self._query(template, found.language)
+            if has_worked:
+                break
+        self._save(ending=ending)
+
+    def _query(self, template: Template, language: str | None) -> _Steps[tuple[str, bool]]:
+        """Returns why it ended, and whether the template was of any use."""
+        queries = [each for each in queries_of(self._domain.tables, language) if template.address(each.text)]
+        plan, before = QueryPlan(queries, self._site.budget - self._report.result_pages), self._report
+        pages, failures, kinds = _Pages(template), 0, set[frozenset[int]]()
+        while requests := [pages.request(text, number) for text, number in plan.next_round()]:
+            answers = yield from self._site.ask(requests, self._place)
+            for request, answer in zip(requests, answers, strict=True):
+                if request.page == 1:
+                    failures = failures + 1 if answer.problem else 0
+                if answer.problem:
+                    plan.drop(request.query)
+                else:
+                    kinds.add(frozenset(answer.result_ids))
+                    plan.record(request.query, self._results(answer.result_ids), has_more=pages.turn(request, answer))
+            self._save(
+                queries=before.queries + plan.queries,
+                result_pages=before.result_pages + plan.result_pages,
+                results=plan.results,
+                relevant=plan.relevant,
+            )
+            if refusal := next((answer.finding.refusal for answer in answers if answer.finding.refusal), None):
+                return refusal, True
+            problem = next((answer.problem for answer in answers if answer.problem), None)
+            if problem and (failures >= _MOST_FAILURES or not kinds):
+                return f"its search could not be used: {problem}", bool(plan.relevant)
+            if len(kinds) == 1 and plan.queries >= _MOST_ALIKE:
+                break
+        if self._report.result_pages >= self._site.budget:
+            return "it had spent its budget of result pages (max_result_pages)", True
+        if len(kinds) == 1 and not plan.relevant and (plan.queries > 1 or not plan.results):
+            return "no query gave results of its own; the site has none, or shows them only by scripts", False
+        return "the terms dried up", True
+
+    def _results(self, ids: Sequence[int]) -> list[Result]:
+        own = self._term_ids
+        return [
+            Result(key, is_relevant, [each - own.start for each in term_ids if each in own])
+            for key, is_relevant, term_ids in store.results(self._site.control.connection, ids, self._place)
+        ]
+
+    def _save(self, **changes: Any) -> None:
+        self._report = replace(self._report, **changes)
+        store.save(self._site.control.connection, self._report, self._templates)

@@ -1,0 +1,195 @@
+"""Search boxes, OpenSearch descriptions and result pages, in the shapes that catalogue software gives them."""
+
+import pytest
+
+from crawler.core.errors import InputError
+from crawler.core.site_requests import SiteRequest, site_request
+from crawler.inputs.settings import checked_settings
+from crawler.web.extract.tree import markup
+from crawler.web.site_search import forms, result_pages
+from crawler.web.site_search.opensearch import read_description
+
+SITE = "https://www.example.org"
+PAGE = f"{SITE}/shelf/home?x=1"
+
+
+def best_address(source, query="café au lait", encoding="utf-8"):
+    tree = markup.parse_body(source.encode(encoding), f"text/html; charset={encoding}")
+    found = forms.search_forms(tree, PAGE)
+    return max(found, key=lambda each: each.merit).address(query).removeprefix(SITE) if found else None
+
+
+@pytest.mark.parametrize(
+    ("source", "address"),
+    [
+        ("<form><input name=q></form>", "/shelf/home?q=caf%C3%A9+au+lait"),
+        ("<base href=/b/><form action=''><input name=x></form>", "/shelf/home?x=caf%C3%A9+au+lait"),
+        ("<base href=/b/><form action='go?old=1' method=GET><input name=q></form>", "/b/go?q=caf%C3%A9+au+lait"),
+        ("<form accept-charset='x iso-8859-1' action=s><input name=q></form>", "/shelf/s?q=caf%E9+au+lait"),
+        (
+            "<form action=/s><input type=hidden name=h value='{a} b'><input type=search name=q value='Type here'>"
+            "<select name=in><option>title<option selected value=all>All</select><input type=checkbox name=off>"
+            "<input type=checkbox name=on checked><input type=submit name=lucky value=Go>"
+            "<input type=submit name=do value=Search></form>",
+            "/s?h=%7Ba%7D+b&q=caf%C3%A9+au+lait&in=all&on=on&do=Search",
+        ),
+        ("<table><form action=/s><tr><td><input name=q></td></tr></form></table>", "/s?q=caf%C3%A9+au+lait"),
+        ("<form id=f action=/s></form><input form=f name=q>", "/s?q=caf%C3%A9+au+lait"),
+        (
+            "<form action=/jump><input name=n></form><form action=/mail/search><input name=words></form>"
+            "<form role=search action=/s><input name=q placeholder='Search the mail archive'></form>",
+            "/s?q=caf%C3%A9+au+lait",
+        ),
+        ("<form action=//find.example.org/><input name=q></form>", "https://find.example.org/?q=caf%C3%A9+au+lait"),
+        ("<form method=post><input type=search name=q></form>", None),
+        ("<form><input name=q><button formmethod=post>Search</button></form>", None),
+        ("<form><input name=who><input type=password name=word></form>", None),
+        ("<form action=/login><input name=q type=search></form>", None),
+        ("<form action=/join><input name=email></form><form><input type=email name=q></form>", None),
+        ("<form action=/x><input name=address><button>Subscribe</button></form>", None),
+        ("<form action=https://example.com/search><input name=q></form>", None),
+        ("<form action=https://www.example.org:8443/search><input name=q></form>", None),
+        ("<form action=javascript:go()><input name=q></form>", None),
+        ("<form><input name=title><input name=author></form>", None),
+    ],
+)
+def test_forms(source, address):
+    assert best_address(source) == address
+
+
+def test_a_home_page_may_only_send_its_reader_on():
+    assert forms.leads(markup.parse('<meta http-equiv=refresh content="0; url=/opac/">'), PAGE) == [f"{SITE}/opac/"]
+
+
+def test_a_query_is_sent_in_the_encoding_of_the_page():
+    assert best_address("<form action=/s><input name=q></form>", "чай", "windows-1251") == "/s?q=%F7%E0%E9"
+
+
+@pytest.mark.parametrize(
+    ("content", "addresses"),
+    [
+        (
+            '<Url type="application/x-suggestions+json" template="/j?q={searchTerms}"/>'
+            '<Url type="text/html" rel="self" template="/self?q={searchTerms}"/>'
+            '<Url type="text/html" method="POST" template="/post?q={searchTerms}"/>'
+            '<Url type="text/html" p:method="post" template="/post?q={searchTerms}"/>'
+            '<Url type="text/html" template="/geo?q={searchTerms}&amp;box={geo:box}"/>'
+            '<Url type="text/html" template="https://example.com/?q={searchTerms}"/>'
+            '<Url type="text/html" template="/s/{searchTerms}?box={geo:box?}&n={count?}&p={startPage}" '
+            'pageOffset="0"/>',
+            ["/s/caf%C3%A9%20noir?p=1"],
+        ),
+        (
+            '<InputEncoding>ISO-8859-1</InputEncoding><os:Url type="application/atom+xml" indexOffset="0" '
+            'template="/f?q={searchTerms}&amp;i={startIndex?}&amp;p={startPage?}&amp;n={count}&amp;l={language}"/>',
+            ["/f?q=caf%E9+noir&i=20&n=20&l=*"],
+        ),
+        (
+            '<Url type="text/html" method="get" template="/s"><Param name="q" value="{searchTerms}"/>'
+            '<Param name="in" value="a&amp;b"/><p:Parameter name="box" value="{geo:box}" minimum="0"/></Url>',
+            ["/s?q=caf%C3%A9+noir&in=a%26b"],
+        ),
+    ],
+)
+def test_opensearch(content, addresses):
+    body = f'<?xml version="1.0"?><OpenSearchDescription>{content}</OpenSearchDescription>'.encode()
+    templates = read_description(body, PAGE).templates
+    found = [each.address("café noir", pages_before=1, results_before=20) for each in templates]
+    assert found == [SITE + each for each in addresses]
+
+
+def test_a_description_may_forbid_searches():
+    assert read_description(b"<OpenSearchDescription><SyndicationRight>Closed</SyndicationRight>", PAGE).is_closed
+    assert read_description(b"<html>", PAGE) is None
+
+
+@pytest.mark.parametrize(
+    ("address", "source", "targets", "next_page"),
+    [
+        (
+            "/?s=bat",
+            "<header><a href=/shop>Shop</a></header><main>"
+            "<article><header><h2><a href=/?p=1>One</a></h2></header><a href=/tag/x>x</a></article>"
+            "<article><h2><a href=/two/>Two</a></h2><a href=/author/y>y</a></article>"
+            "<a href='/page/3/?s=bat'>3</a><a class='next' href='/page/2/?s=bat'>Older posts</a></main>"
+            "<aside><a href=/recent>Recent</a></aside>",
+            ["/?p=1", "/two/"],
+            "/page/2/?s=bat",
+        ),
+        (
+            "/catalog?q=bat",
+            "<a href=/>Home</a><a href='/catalog?q=bat&sort=year'>Year</a><a href='/catalog?q=ball'>ball?</a>"
+            "<div class=facet><a href='/catalog?q=bat&f=1'>more</a></div><a href='/catalog.rss?q=bat'>Feed</a>"
+            "<a href='/login?back=%2Fcatalog%3Fq%3Dbat'>Log in</a><p><a href='/catalog/7?q=bat'>1984</a>"
+            "<p><a href='/detail?n=8&query_desc=kw%3A+bat'>Next</a><a href='/catalog/page/9?q=bat'>»</a>"
+            "<a href='/catalog/page/2?q=bat'>2</a>",
+            ["/catalog/7", "/detail?n=8"],
+            "/catalog/page/2?q=bat",
+        ),
+        (
+            "/search/bat",
+            "<a href=/wiki/Bat>Bat</a><a href='/view?title=Bat'>Bat</a><a href=/search/ball>ball</a>"
+            "<a href=/search/bat/2><img alt='Nächste Seite'></a>",
+            ["/wiki/Bat", "/view?title=Bat"],
+            "/search/bat/2",
+        ),
+        (
+            "/index.php?search=bat",
+            "<link rel=next href='?search=bat&from=10'><table><tr><td><h1><a href=/start>Shelf</a></h1>"
+            "<a href='?id=4'>Four</a></table>",
+            ["/start", "/index.php?id=4"],
+            "/index.php?search=bat&from=10",
+        ),
+        ("/search?q=bat", "<p>Nothing found.</p><div id=footer><a href=/about>About</a></div>", [], None),
+    ],
+)
+def test_result_pages(address, source, targets, next_page):
+    request = SiteRequest(SITE + address, "results", "bat")
+    found = result_pages.read_results(markup.parse(source), request.address, request)
+    assert found == ([SITE + each for each in targets], next_page and SITE + next_page)
+
+
+def test_a_feed_names_its_next_page():
+    feed = b'<feed><link rel="next" href="?q=bat&amp;p=2"/><entry><link href="/1"/></entry></feed>'
+    request = SiteRequest(f"{SITE}/f?q=bat", "results", "bat")
+    assert result_pages.read_feed(feed, request.address, request) == ([f"{SITE}/1"], f"{SITE}/f?q=bat&p=2")
+
+
+@pytest.mark.parametrize(
+    ("target", "is_result_page"),
+    [
+        ("/?s=bat&lang=en", True),
+        ("/search/bat/", True),
+        ("/results?set=12", True),
+        ("/en/list?q=bat", True),
+        ("/?p=12", False),
+        ("/wiki/Bat", False),
+        ("/wiki/Search_and_rescue", False),
+        ("/record/12?q=bat", False),
+    ],
+)
+def test_where_a_redirect_leads(target, is_result_page):
+    request = SiteRequest(f"{SITE}/?s=bat", "results", "bat")
+    assert result_pages.is_result_page(SITE + target, request) == is_result_page
+
+
+def test_a_request_survives_the_frontier():
+    request = SiteRequest(f"{SITE}/s?q=x", "results", "TCP/IP #1 é", 3)
+    assert site_request(request.url) == request
+    assert site_request(request.address) is None
+
+
+def test_entries_of_search_hosts():
+    typed = [
+        "Example.ORG",
+        "example.org:8080/",
+        "[::1]:80",
+        "http://me:secret@example.org/find#top",
+        "example.org/find",
+    ]
+    entries = ["example.org", "example.org:8080", "[::1]:80", "http://example.org/find", "https://example.org/find"]
+    for each in (typed, entries):
+        assert checked_settings({"crawl": {"search_hosts": each}}, "").crawl.search_hosts == entries
+    for bad in ("", "two words", "example.org:port", "example.org:99999", "ftp://example.org/"):
+        with pytest.raises(InputError, match=r"search_hosts.*is not a host"):
+            checked_settings({"crawl": {"search_hosts": [bad]}}, "")
