@@ -119,6 +119,6 @@ class QueryPlan:
             self._unfinished[text] = record
 
     def drop(self, text: str) -> None:
-        """For a query whose page could not be had."""
+        """For a query whose page may not be requested."""
         self._unasked.pop(text, None)
         self._unfinished.pop(text, None)

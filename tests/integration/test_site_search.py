@@ -74,6 +74,8 @@ def test_a_search_reaches_what_no_link_does(project, shelf):
     assert explanation.why.endswith("It was found by a site search for 'wicket'.")
     assert "result page 2 of the site's search for 'wicket'" in project.api.explain(f"{SITE}/find?q=wicket&page=2").why
 
+    assert project.api.evaluate("adaptive", max_pages=6)  # a replay meets pages before it has met every result page
+
     shelf.web.log.clear()
     assert project.crawl().ending == "complete"
     assert not shelf.web.log
@@ -143,6 +145,14 @@ def test_what_keeps_a_site_from_being_searched_is_said(project, web):
     assert unfollowed.endswith("its result pages say nofollow.")
     assert {url for url in web.requested() if "shelf" not in url} == {hosts[0], hosts[2], hosts[3]}
     assert not project.repository()
+
+
+def test_a_broken_description_gives_way_to_the_form(project, shelf, web):
+    shelf.home += DESCRIPTION
+    web.pages[f"{SITE}/osd.xml"] = reply('<OpenSearchDescription><Url template="/old?q={searchTerms}"/>')
+    web.pages[f"{SITE}/old?q=puck"] = reply(status=400)  # and 404 for the other queries
+    project.crawl()
+    assert project.repository() == articles(*range(15))
 
 
 def test_budgets_hold_and_a_later_run_goes_on(project, shelf):

@@ -1,6 +1,7 @@
 """Runs over the stored crawl, with no network."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 
 from crawler.commands.evaluate.runs import Request, Run
@@ -15,6 +16,7 @@ from crawler.commands.evaluate.simulator import (
     costs_budget,
 )
 from crawler.core.records import Document
+from crawler.core.site_requests import SiteRequest, site_request
 from crawler.core.urls import key_of
 from crawler.engine.classifier_blend import ClassifierBlend, classifier_weights
 from crawler.engine.plan import Plan
@@ -37,6 +39,7 @@ class StoredWeb:
         self._blend = ClassifierBlend(connection, self._scorer, classifier_weights(plan.settings))
         self._page = functools.lru_cache(maxsize=_KEPT_PAGES)(self._load)
         self._similarity = functools.lru_cache(maxsize=_KEPT_PAGES)(self._compare)
+        self._next_requests: dict[str, str] = {}
 
     def run(self, trial: Plan) -> Run:
         crawl, names = trial.settings.crawl, [domain.name for domain in trial.domains]
@@ -72,12 +75,21 @@ class StoredWeb:
         if outcome.state == "listed":
             listed = list(zip(outcome.listed or (), outcome.are_listings or (), strict=True))
             sitemaps, pages = ([each for each, is_listing in listed if is_listing is kind] for kind in (True, False))
+            if request := site_request(url):
+                sitemaps, pages = self._in_turn(url, request, sitemaps if request.kind == "root" else pages), []
             return SimulatedListing(
                 sitemaps, pages, self._scorer.score(Document("", ""), url), is_free=not outcome.tried
             )
         if outcome.state == "redirected" and outcome.target:
             return Moved(outcome.target)
         return None if outcome.tried else Gap.REFUSED
+
+    def _in_turn(self, url: str, request: SiteRequest, listed: list[str]) -> list[str]:
+        """As in the crawl, a site search's results go before other pages, and before its next request."""
+        if request.kind == "root":
+            self._next_requests |= dict(itertools.pairwise(listed))
+            return listed[:1]
+        return [*listed, self._next_requests[url]] if url in self._next_requests else listed
 
     def _load(self, url: str) -> SimulatedPage:
         (page,) = stored_pages.recall(self._connection, [key_of(url)], is_whole=True)

@@ -116,13 +116,15 @@ class _Site:
 
     def find_search(self) -> _Steps[Finding]:
         """The templates, the best first, or else a `refusal` that says why there are none."""
-        (starts, spare), pages, problem = self._starting_pages(), list[Finding](), None
+        (starts, spare), pages, problems = self._starting_pages(), list[Finding](), list[str]()
         for address in starts:
             answer = yield from self._look(address)
-            if answer.has_failed and spare:
-                answer = yield from self._look(spare)
-            problem = problem or (answer.problem and f"{address} could not be read: {answer.problem}")
-            pages += [] if answer.problem else [answer.finding]
+            if answer.problem:
+                problems.append(f"{address} could not be read: {answer.problem}")
+            else:
+                pages.append(answer.finding)
+            if answer.has_failed and spare and spare not in starts:
+                starts.append(spare)
             if _is_enough(answer.finding):
                 break
         else:
@@ -135,7 +137,7 @@ class _Site:
         templates = sorted(dict.fromkeys(each for page in pages for each in page.templates), key=lambda t: -t.merit)
         if not templates:
             none = "no search was found (an OpenSearch description, or a GET form with one text field)"
-            return Finding(refusal=none if pages else problem)
+            return Finding(refusal=none if pages else "; ".join(problems))
         # A form with no sign of being a search is only a last resort.
         likely = [each for each in templates if each.merit] or templates[:1]
         return Finding(likely[:_MOST_TEMPLATES], language=pages[0].language)
@@ -208,7 +210,7 @@ class _Search:
         for template in found.templates:
             self._save(address=template.shown)
             ending, has_worked = yield from self._query(template, found.language)
-            if has_worked:
+            if has_worked or self._report.result_pages >= self._site.budget:
                 break
         self._save(ending=ending)
 
@@ -222,7 +224,9 @@ class _Search:
             for request, answer in zip(requests, answers, strict=True):
                 if request.page == 1:
                     failures = failures + 1 if answer.problem else 0
-                if answer.problem:
+                if answer.has_failed:  # it counts against the budget
+                    plan.record(request.query, [], has_more=False)
+                elif answer.problem:
                     plan.drop(request.query)
                 else:
                     kinds.add(frozenset(answer.result_ids))

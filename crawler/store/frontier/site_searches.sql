@@ -37,8 +37,9 @@ WITH new_rules AS (
     RETURNING id
 ), kept AS (
     SELECT ARRAY(
-        SELECT u.id FROM _listing l JOIN _url u ON u.id = ANY (l.link_ids)
-        WHERE l.id = %(root)s AND (u.id = ANY (%(ids)s::bigint[]) OR u.revisit_seconds IS NOT NULL)
+        SELECT u.id FROM _listing l, unnest(l.link_ids) WITH ORDINALITY request (id, place), _url u
+        WHERE l.id = %(root)s AND u.id = request.id AND (u.id = ANY (%(ids)s::bigint[]) OR u.revisit_seconds IS NOT NULL)
+        ORDER BY place
     ) AS ids
     FROM new_rules
 ), changed AS (
