@@ -97,7 +97,8 @@ def measure_memory(archive: Path) -> None:
     with starter_project(NO_PROXY) as project:
         project.status()
         server, peaks, started = postgres_of(project), [0, 0, 0], time.monotonic()
-        with psutil.Popen(command(project, "import", archive), cwd=ROOT, stdout=subprocess.DEVNULL) as importer:
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with psutil.Popen(command(project, "import", archive), cwd=ROOT, **quiet) as importer:
             while importer.poll() is None:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     now = [

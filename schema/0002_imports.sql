@@ -1,9 +1,9 @@
--- For each URL, the newest capture that an import has taken from an archive. No older one is taken after it.
+-- For each URL, the newest capture that an import has taken from an archive.
 CREATE TABLE _capture (
     id bigint PRIMARY KEY,
     captured_at timestamptz NOT NULL,  -- -infinity once the page is forgotten
     precedence bigint NOT NULL,  -- among captures of the same moment
-    dropped_under integer,  -- the version of the tables by which it was not relevant, and so was not stored
+    dropped_under integer,  -- the version of the tables by which it was not relevant, and so was not stored; 0 for a redirect
     is_root boolean NOT NULL  -- it has been an imported page, so paths start here as they do at a seed
 );
 

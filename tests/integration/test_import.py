@@ -201,6 +201,10 @@ def test_only_relevant_pages_are_kept_and_a_crawl_without_seeds_goes_on_from_the
     assert project.repository() == {SITE, f"{SITE}beyond", f"{SITE}dull"}
     assert project.urls()[f"{SITE}idle"] == "redirected"
 
+    newer, older = warc(capture(f"{SITE}was", "nothing")), warc(capture(f"{SITE}was", "wicket once", year=2010))
+    assert [project.api.import_(each, only_relevant=True).pages for each in (newer, older)] == [0, 0]
+    assert project.api.import_(older).pages == 1
+
 
 def test_imported_pages_outlast_a_refresh_and_a_restore_but_not_forget(project, web, warc, tmp_path):
     archive = warc(*(capture(SITE + name, f"wicket {name}") for name in "abc"), capture("http://other.org/", "puck"))

@@ -20,6 +20,8 @@ from crawler.store.repository import reports
 from crawler.web.archives.files import Warc
 
 _REPORT_SECONDS = 0.5
+_SMALLEST_BATCH, _LARGEST_BATCH = 10, 100
+_BATCHES_A_WORKER = 4  # at least, so that the workers end at about the same time
 _BYTES_A_WORKER = 20_000  # starting a worker for less would take longer than the work
 
 
@@ -82,7 +84,8 @@ class ImportRun:
                 # A URL whose newest capture gave no page has its next one read in the next round.
                 while chosen := self._records.choose():
                     self._chosen += chosen
-                    with contextlib.closing(self._archives.batches(self._pool.settle)) as batches:
+                    size = min(max(chosen // (_BATCHES_A_WORKER * workers), _SMALLEST_BATCH), _LARGEST_BATCH)
+                    with contextlib.closing(self._archives.batches(size, self._pool.settle)) as batches:
                         self._pool.work_through(batches, self._look_up)
         except (_InterruptedError, cancelling.CancelledError):
             return "interrupted"

@@ -19,7 +19,7 @@ from crawler.web.fetch.content_coding import TOO_LARGE
 MISSING_SEGMENT = "a segment of it is in none of these files"
 
 _FILE_STRIDE = 1 << 40  # a record's place is its number, plus this for each file before its own
-_LISTED_AT_ONCE, _BATCH_SIZE, _BATCH_BYTES = 2_000, 100, 4 << 20
+_LISTED_AT_ONCE, _BATCH_BYTES = 2_000, 4 << 20
 _MOST_WARNINGS = 10
 
 
@@ -71,7 +71,7 @@ class Archives:
             url = f" ({damage.url.strip('<>')[:200]})" if damage.url else ""
             warn(f"{warc.name}: record {number + 1:,}{url} is left out: {damage.problem}.", extra={"event": "damaged"})
 
-    def batches(self, settle: Callable[[dict[int, str]], None]) -> Generator[list[Task], None, None]:
+    def batches(self, most: int, settle: Callable[[dict[int, str]], None]) -> Generator[list[Task], None, None]:
         """Of the captures that are due. `settle` is given the fates of those that no worker need see."""
         batch, size = list[Task](), 0
         for source, dues, record in self._sources():
@@ -83,7 +83,7 @@ class Archives:
                 own = captures.reservations_of(record) if record else frozenset()
                 batch.append(Task(due, message or due.message or b"", own))
                 size += len(message)
-                if len(batch) >= _BATCH_SIZE or size >= _BATCH_BYTES:
+                if len(batch) >= most or size >= _BATCH_BYTES:
                     yield batch
                     batch, size = [], 0
         if batch:

@@ -66,13 +66,14 @@ UPDATE archive_record SET fate = coalesce(problem, %s)
 WHERE fate IS NULL AND (problem IS NOT NULL OR kind = 'revisit');
 
 -- name: rule_out_older
+-- A capture that was dropped counts only while it would be dropped again.
 -- A page that has gone at a refresh has a revisit_seconds, and counts as news of its URL too.
 UPDATE archive_record r SET fate = CASE WHEN ranked.is_known THEN %(known)s ELSE %(older)s END
 FROM (
     SELECT place, row_number() OVER (PARTITION BY url_id ORDER BY r.captured_at DESC, r.precedence DESC) AS rank,
-        (r.captured_at, r.precedence) < (c.captured_at, c.precedence)
-        OR (r.captured_at, r.precedence) = (c.captured_at, c.precedence)
+        (r.captured_at, r.precedence) <= (c.captured_at, c.precedence)
             AND (c.dropped_under IS NULL OR %(only_relevant)s AND c.dropped_under = (SELECT version FROM _crawl))
+        OR (r.captured_at, r.precedence) < (c.captured_at, c.precedence) AND %(only_relevant)s AND c.dropped_under = 0
         OR (u.state IN ('fetched', 'listed', 'redirected') OR u.revisit_seconds IS NOT NULL) AND r.captured_at < u.checked_at
         AS is_known
     FROM archive_record r LEFT JOIN _capture c ON c.id = r.url_id LEFT JOIN _url u ON u.id = r.url_id
