@@ -74,8 +74,8 @@ class RecordList:
     def close(self, not_get: str) -> None:
         """Once every record is listed: rules out the captures that need not be read."""
         self._analyze()
+        self._connection.execute(_SQL["resolve_revisits"])  # first, since a GET may revisit the answer to a POST
         self._connection.execute(_SQL["rule_out_other_methods"], [not_get])
-        self._connection.execute(_SQL["resolve_revisits"])
         self._connection.execute(_SQL["rule_out_problems"], [NO_ORIGINAL])
         self._connection.execute(_SQL["rule_out_older"], self._rules)
         self._connection.execute(_SQL["adopt_unreached"], self._rules)
