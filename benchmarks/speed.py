@@ -1,4 +1,6 @@
-"""Ontocrawl beside Scrapy, on the PostgreSQL and Python manuals. Run: python -m benchmarks.speed [ROUNDS [NAME...]]
+"""Ontocrawl beside Scrapy, on manuals and on modern pages. Run: python -m benchmarks.speed [ROUNDS [NAME...]]
+
+A NAME is that of a web or a contender, and leaves out the others of its kind.
 
 It needs the extra `benchmark`, and Debian's postgresql-doc and python3-doc. The contenders take turns. Each is confined
 to one core, which Ontocrawl shares with its PostgreSQL; the web server has another. The runs on two cores share the
@@ -13,13 +15,14 @@ import sys
 from typing import NamedTuple
 
 from benchmarks.common import ROOT
-from benchmarks.rig import MANUAL_HOSTS, MANUALS, Cost, Server, confine, manuals, rate, serving, starter_project
+from benchmarks.rig import Cost, Server, confine, rate, serving, starter_project
+from benchmarks.speed_webs import WEBS
 from crawler import Project
 from crawler.engine.supervisor.process_pool import KEEP_FREED_MEMORY
 
 OURS, ONE_WORKER, TWO_WORKERS = "ontocrawl", "two cores, one worker", "two cores, two workers"
 WORKERS = {OURS: 1, ONE_WORKER: 1, TWO_WORKERS: 2}
-CONTENDERS = [OURS, "stock", "xpath", "same-parser", "floor", ONE_WORKER, TWO_WORKERS]
+CONTENDERS = [OURS, "stock", "xpath", "same-parser", "trafilatura", "floor", ONE_WORKER, TWO_WORKERS]
 CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -30,12 +33,14 @@ class Result(NamedTuple):
     pages: int
 
 
-def run(name: str, project: Project, server: Server, pages: set[str]) -> Result:
+def run(name: str, web: str, project: Project, server: Server, pages: set[str]) -> Result:
     feed = project.path / "pages.jsonl"
     if name in WORKERS:
         arguments = ["crawler", "crawl", "--project", project.path, "--workers", WORKERS[name]]
     else:
-        arguments = ["benchmarks.floor"] if name == "floor" else ["benchmarks.spiders", name, project.path, feed]
+        arguments = (
+            ["benchmarks.floor", web] if name == "floor" else ["benchmarks.spiders", name, web, project.path, feed]
+        )
     confine(project, set(CORES[: 2 if name in (ONE_WORKER, TWO_WORKERS) else 1]))
     proxies = dict.fromkeys(["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"], server.proxy)
     environment = os.environ | proxies | KEEP_FREED_MEMORY  # the others gain from that setting too
@@ -67,14 +72,15 @@ def ratio(above: list[Result], below: list[Result]) -> str:
     return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
-def main(rounds: int, names: list[str]) -> None:
-    pages = set(manuals())
+def compare(web: str, rounds: int, names: list[str]) -> None:
+    served, seeds, hosts, max_depth = WEBS[web]
+    pages, crawl = set(served()), {"seeds": seeds, "allow_hosts": hosts, "max_depth": max_depth}
     results: dict[str, list[Result]] = {name: [] for name in [OURS, *names]}
-    with serving(manuals) as server, starter_project(server.proxy, seeds=MANUALS, allow_hosts=MANUAL_HOSTS) as project:
+    with serving(served) as server, starter_project(server.proxy, **crawl) as project:
         for _ in range(rounds):
             for name, runs in results.items():
-                runs.append(run(name, project, server, pages))
-    print("| | Pages | Pages a second | Ours ÷ this | CPU ms a page | Of that, PostgreSQL |")
+                runs.append(run(name, web, project, server, pages))
+    print(f"| {web} | Pages | Pages a second | Ours ÷ this | CPU ms a page | Of that, PostgreSQL |")
     print("|---" * 6 + "|")
     for name, runs in results.items():
         speeds, cpu, database, counts = zip(*runs, strict=True)
@@ -86,5 +92,12 @@ def main(rounds: int, names: list[str]) -> None:
         print(f"Two workers ÷ one, on two cores: {ratio(results[TWO_WORKERS], results[ONE_WORKER])}")
 
 
+def main(rounds: int, names: list[str]) -> None:
+    if unknown := set(names).difference(WEBS, CONTENDERS):
+        raise SystemExit(f"{', '.join(sorted(unknown))}: choose from {', '.join([*WEBS, *CONTENDERS])}.")
+    for web in [name for name in names if name in WEBS] or WEBS:
+        compare(web, rounds, [name for name in names if name in CONTENDERS] or CONTENDERS)
+
+
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 5, sys.argv[2:] or CONTENDERS)
+    main(int(sys.argv[1]) if sys.argv[1:] else 5, sys.argv[2:])
