@@ -15,7 +15,8 @@ from scipy.optimize import minimize
 from benchmarks import labelled
 from crawler.scoring import balanced, meaning
 from crawler.scoring.balanced import Constants
-from crawler.scoring.scorer import Layout, Scorer
+from crawler.scoring.layout import Layout
+from crawler.scoring.scorer import Scorer
 from crawler.text.vectors import unit
 
 START = Constants(0.7, 0.15, 2, 0.15, 0.35, 1.5, 2.4, 0.8, 0.3, 1.0, 1.5, 0.4)
@@ -67,7 +68,7 @@ def gather() -> dict[tuple[str, str, str], Evidence]:
         (language,), summaries = meaning.languages_of(scorer.domains), np.zeros(len(pages), meaning.SUMMARY)
         for number, page in enumerate(pages):
             layout = Layout(page.document)
-            summaries[number] = meaning.summarise(layout.page_words, language)[0]
+            summaries[number] = meaning.summarise(layout.page_words, language)
             for domain, term, _, strength in scorer.count(layout)[0]:
                 weight = scorer.weights[domain][term]
                 sums[domain, int(weight < 0), number] += weight * strength
@@ -75,8 +76,9 @@ def gather() -> dict[tuple[str, str, str], Evidence]:
             subject, others = scorer.subjects[place], meaning.common_subjects(language)
             likeness = unit(others) @ subject.vector
             alone = meaning.Subject(domain.tables.terms, subject.meaning, others[likeness <= 0.85 * likeness.max()])
-            fits = {"full": subject.fits(summaries), "no subject": alone.fits(summaries)}
-            breadths = {"full": subject.breadth, "no subject": alone.breadth}
+            modes = {"full": subject, "no subject": alone}
+            fits = {mode: meaning.SubjectGroup([each]).effect(summaries).fits[:, 0] for mode, each in modes.items()}
+            breadths = {mode: each.breadth for mode, each in modes.items()}
             columns = *sums[place], summaries["tokens"], summaries["trust"] / 255
             found[source, corpus, domain.name] = Evidence(
                 balanced.profile_of(domain.tables), np.array(labels), *columns, fits, breadths

@@ -1,5 +1,6 @@
 """The records that pass between packages."""
 
+import functools
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, NamedTuple
@@ -55,11 +56,21 @@ class Document:
     @property
     def main_text(self) -> str:
         """The text that is scored. A page of nothing but boilerplate, such as a list of links, is taken whole."""
-        return ("\n".join(self.content_lines()) if self.boilerplate else "") or self.text
+        return self.content or self.text
+
+    @property
+    def content(self) -> str:
+        """The text without its boilerplate."""
+        return _without(self.text, self.boilerplate) if self.boilerplate else self.text
 
     def content_lines(self) -> list[str]:
         """The lines of the text that are not boilerplate."""
         return [line for number, line in enumerate(self.text.split("\n")) if number not in self.boilerplate]
+
+
+@functools.lru_cache(maxsize=1)  # most steps on a page's way ask for it
+def _without(text: str, numbers: frozenset[int]) -> str:
+    return "\n".join([line for number, line in enumerate(text.split("\n")) if number not in numbers])
 
 
 class Term(NamedTuple):

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from crawler.core.records import Domain
 from crawler.core.urls import classify_host, host_of
 from crawler.scoring.balanced import main_terms, negative_factor
+from crawler.scoring.layout import Layout
 from crawler.scoring.matcher import signature
-from crawler.scoring.meaning import SUMMARY, Summaries, languages_of, subjects_of, summarise
-from crawler.scoring.scorer import STEPS, Layout, Scorer
+from crawler.scoring.meaning import SUMMARY, Subjects, Summaries, languages_of, summarise
+from crawler.scoring.scorer import STEPS, Scorer
 from crawler.store.frontier.batch import ScoreRow, array_literal
 from crawler.store.repository import bulk, lookup
 from crawler.store.repository.bulk import CountBatch, Counts, PageFilter
@@ -60,7 +61,7 @@ class _Change:
         self._new, self._first_ids = new, first_term_ids(new)
         self._weights = np.array([term.weight for domain in new for term in domain.tables.terms])
         self._domain_of = np.arange(len(new)).repeat(np.diff(self._first_ids))
-        self._subjects, self._languages = subjects_of(new), languages_of(new)
+        self._subjects, self._languages = Subjects(new), languages_of(new)
         self._old, self._old_languages = old, languages_of(old)
         self._negative_factors, self._old_negative_factors = _negative_factors(new), _negative_factors(old)
         self._old_weights = np.array([term.weight for domain in old for term in domain.tables.terms])
@@ -101,10 +102,7 @@ class _Change:
             columns = zip(counts, zip(*fresh, strict=True), strict=True)
             counts = Counts(*(np.append(kept, np.array(added)) for kept, added in columns))
 
-        factors, meanings = np.ones((len(batch.ids), len(self._new))), np.zeros((len(batch.ids), len(self._new)))
-        for place, subject in self._subjects.items():
-            column = self._languages.index(subject.meaning.language)
-            factors[:, place], meanings[:, place] = subject.effect(summaries[:, column])
+        _, factors, meanings = self._subjects.effect(summaries)
         of_counts = np.where(self._weights[counts.term] > 0, factors[counts.page, self._domain_of[counts.term]], 1)
         counts = counts._replace(strength=counts.strength * of_counts * self._negative_factors[counts.term])
 
@@ -142,7 +140,7 @@ class _Change:
         for page_id, _, document in lookup.documents(connection, ids):
             layout, place = Layout(document), places[page_id]
             for column, language in missing:
-                summaries[place, column] = summarise(layout.page_words, language)[0]
+                summaries[place, column] = summarise(layout.page_words, language)
             counts, _ = self._scorer.count(layout)
             found += [(place, offsets[each.domain] + each.term, each.occurrences, each.strength) for each in counts]
         return found

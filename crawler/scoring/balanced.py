@@ -115,7 +115,7 @@ def negative_factor(domain: Domain) -> int:
 
 
 def meaning_strength(
-    fit: Numbers, trust: Numbers, tokens: Numbers, exponent: float, breadth: float, by: Constants = FITTED
+    fit: Numbers, trust: Numbers, tokens: Numbers, exponent: Numbers, breadth: Numbers, by: Constants = FITTED
 ) -> Numbers:
     """What a page earns by its meaning alone, in default limits. It must fit better if long, or for a narrow domain."""
     power = (exponent / breadth**by.exponent_by_breadth * ((tokens + 100) / 200) ** by.exponent_by_length).clip(0.4, 8)

@@ -1,6 +1,6 @@
 """Finds the terms of all domains in a text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import ahocorasick_rs
@@ -14,6 +14,8 @@ from crawler.text.capitals import Check, check_for, exact_check
 from crawler.text.frequencies import languages_of
 from crawler.text.inflection import has_rules
 from crawler.text.words import Folded
+
+_MOST_IN_DFA = 60_000
 
 
 class Hit(NamedTuple):
@@ -69,7 +71,9 @@ class Matcher:
             literal.setdefault(spelling, []).append(meaning)
         self._domains = len(tables)
         self._meanings = list(literal.values())
-        self._automaton = ahocorasick_rs.AhoCorasick(list(literal), store_patterns=False)
+        # A DFA searches twice as fast, but takes some hundred bytes for each character of the patterns.
+        kind = ahocorasick_rs.Implementation.DFA if sum(map(len, literal)) <= _MOST_IN_DFA else None
+        self._automaton = ahocorasick_rs.AhoCorasick(list(literal), store_patterns=False, implementation=kind)
 
     def find(self, text: Folded) -> list[Hit]:
         """Hits in order of position."""
@@ -114,6 +118,14 @@ class Matcher:
                     hits.append(Hit(start, domain, term))
                     ends.append(end)
         return hits
+
+
+def with_lines(text: Folded, hits: Iterable[Hit], first: int = 0) -> Iterator[tuple[int, Hit]]:
+    """Each hit after the number of its line, counted from `first`. The hits must be in order of position."""
+    line, counted, count = first, 0, text.caseless.count
+    for hit in hits:
+        line, counted = line + count("\n", counted, hit.start), hit.start
+        yield line, hit
 
 
 def signature(tables: Tables) -> object:

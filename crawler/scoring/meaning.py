@@ -6,9 +6,7 @@ the page, and the domain gets each one's share as far as it resembles that subje
 
 import functools
 import heapq
-import math
 import zlib
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -18,11 +16,12 @@ from numpy.typing import NDArray
 
 from crawler.core.records import Domain, Meaning, Term
 from crawler.scoring import balanced
-from crawler.text.vectors import DIMENSIONS, Floats, unit, vectors_for
+from crawler.text.vectors import BLOCK_END_ROW, DIMENSIONS, NO_WORD_ROW, Floats, Tokens, unit, vectors_for
 
 # All that scoring needs of a page's meaning. It is stored, so that new weights need not read the text again.
 SUMMARY = np.dtype([("tokens", "<u4"), ("trust", "u1"), ("vector", "i1", DIMENSIONS)])
 Summaries = NDArray[np.void]
+Rows = NDArray[np.int32]
 
 MOST_TOKENS = 20_000  # of a page, that are read
 
@@ -34,42 +33,47 @@ _SOME_LIKENESS, _FULL_LIKENESS = 0.35, 0.45
 _NO_SUBJECT = 0.2  # a page that is no nearer than this to any subject is mostly about none
 _TYPICAL_SUBJECTS = 3  # that a table spans
 _WORDS_SHOWN = 8
+_AGAIN = 1 << 29  # marks the rows of the opening, to count them apart
 
 
 class PageWords(NamedTuple):
-    """Folded tokens, of the content at most MOST_TOKENS."""
+    """The title and then the content, as `words.folded_chunks` gives them. Of the content at most MOST_TOKENS count."""
 
-    title: list[str]
-    content: list[str]
+    chunks: list[str]
+    title_tokens: int
 
-    def weights(self) -> dict[str, float]:
-        """Each repeat adds less, and the title and the opening count again."""
-        counts = Counter(self.content)
-        weights = dict(zip(counts, map(_root, counts.values()), strict=True))
-        for token, count in Counter(self.content[: balanced.OPENING_TOKENS]).items():
-            weights[token] += _root(count)
-        for token in self.title[: balanced.OPENING_TOKENS]:
-            weights[token] = weights.get(token, 0) + _root(1)
-        return weights
+    def read(self, language: str) -> tuple[Tokens, Rows, Rows]:
+        """With the rows of the title, and of the content."""
+        tokens = vectors_for(language).read(self.chunks)
+        rows = tokens.rows[tokens.rows != BLOCK_END_ROW]
+        return tokens, rows[: self.title_tokens], rows[self.title_tokens : self.title_tokens + MOST_TOKENS]
 
 
-@functools.cache
-def _root(count: int) -> float:
-    return float(round(16 * math.sqrt(count)))  # whole, so that sums are exact
+def _weighed(title: Rows, content: Rows) -> tuple[Rows, Floats]:
+    """Rows, some more than once, and their weights. Each repeat adds less. The title and opening count again."""
+    opening, title = content[: balanced.OPENING_TOKENS], title[: balanced.OPENING_TOKENS]
+    keys = np.concatenate([content, opening | _AGAIN, [-1, 2 * _AGAIN]], dtype=np.int32)
+    keys.sort()
+    ends = (keys[1:] != keys[:-1]).nonzero()[0]
+    counts = np.concatenate([ends[1:] - ends[:-1], np.ones(len(title))])
+    return np.concatenate([keys[ends[1:]] & _AGAIN - 1, title]), np.rint(16 * np.sqrt(counts))
 
 
-def summarise(page: PageWords, language: str) -> Summaries:
-    """An array of one."""
-    vectors, weights = vectors_for(language), page.weights()
-    vector = _stored(np.fromiter(weights.values(), np.float64, len(weights)) @ vectors.of_tokens(list(weights)))
+def summarise(page: PageWords, language: str) -> tuple[int, int, Floats]:
+    """The fields of a SUMMARY."""
+    tokens, title, content = page.read(language)
+    rows, weights = _weighed(title, content)
+    # The weights are whole, so sums are exact while they fit the type. The smaller one is twice as quick.
+    exact = np.float32 if 127 * weights.sum() < 2**24 else np.float64
+    vector = _stored(weights.astype(exact) @ tokens.vectors.take(rows, axis=0).astype(exact))
     # Running text in the language is mostly its common words. Vectors say little of anything else.
-    sample = list(filter(str.isalpha, page.title + page.content[:: len(page.content) // 400 + 1]))
-    common_share = sum(map(vectors.common.__contains__, sample)) / (len(sample) + 4)
-    trust = round(255 * min(1.0, max(0.0, 4 * common_share - 1)))
-    return np.array([(len(page.content), trust, vector)], SUMMARY)
+    sample = np.concatenate([title, content[:: len(content) // 400 + 1]])
+    common_share = np.count_nonzero(tokens.is_common.take(sample)) / (np.count_nonzero(sample != NO_WORD_ROW) + 4)
+    trust = round(255 * min(1.0, max(0.0, 4 * float(common_share) - 1)))
+    return len(content), trust, vector
 
 
-def _stored(vectors: Floats) -> Floats:
+def _stored(vectors: NDArray[np.floating]) -> Floats:
     rounded: Floats = (unit(vectors) * _LENGTH).round().clip(-127, 127)
     return rounded
 
@@ -94,49 +98,73 @@ def common_subjects(language: str) -> Floats:
     return _stored(np.array([np.sum([vectors.of_text(word) for word in line], axis=0) for line in lines]))
 
 
-class Effect(NamedTuple):
-    """What meaning does to pages' values in one domain."""
-
-    factors: Floats  # of the positive terms' strengths
-    contributions: Floats  # of meaning alone
-
-
 class Subject:
     """What one domain is about."""
 
     def __init__(self, terms: Sequence[Term], meaning: Meaning, others: Floats | None = None) -> None:
         self.meaning, self.vector = meaning, vector_of(terms, meaning.language)
-        others = common_subjects(meaning.language) if others is None else others
-        own = _stored(self.vector)
-        likeness = (others @ own / _LENGTH**2).clip(0)
+        self.others = common_subjects(meaning.language) if others is None else others
+        likeness = (self.others @ _stored(self.vector) / _LENGTH**2).clip(0)
         spanned = float(likeness @ likeness / max(likeness.max(), _SOME_LIKENESS) ** 2)
         self.breadth = max(spanned / _TYPICAL_SUBJECTS, 0.1)
-        self._candidates = np.vstack([others, own]).T.astype(np.float32)  # sums of bytes' products stay exact
-        self._claims = np.append(np.ones(len(others)), _OWN_CLAIM)
-        self._shares = self._claims * np.append((likeness / max(likeness.max(), _FULL_LIKENESS)) ** 2, 1)
-
-    def fits(self, pages: Summaries) -> Floats:
-        """From 0, for a page about something else, to 1."""
-        cosines = (pages["vector"].astype(np.float32) @ self._candidates).astype(np.float64) / _LENGTH**2
-        odds = np.exp(_SHARPNESS * (cosines - _NO_SUBJECT))
-        fits: Floats = odds @ self._shares / (odds @ self._claims + 1)
-        return fits
-
-    def effect(self, pages: Summaries) -> Effect:
-        fits, trust = self.fits(pages), pages["trust"] / 255
-        strengths = balanced.meaning_strength(fits, trust, pages["tokens"], self.meaning.exponent, self.breadth)
-        return Effect(balanced.factor(fits, trust).round(3), self.meaning.weight * strengths.round(3))
+        self.shares = (likeness / max(likeness.max(), _FULL_LIKENESS)) ** 2  # that it gets of each of the others
 
     def telling_words(self, page: PageWords) -> list[str]:
         """The page's tokens that pull it furthest toward the domain and the subjects like it."""
-        weights = page.weights()
-        vectors = vectors_for(self.meaning.language).of_tokens(list(weights))
-        toward = unit(unit(self._candidates @ self._shares) + self.vector)
-        pulls = (vectors @ toward * list(weights.values()) * (unit(vectors) @ toward > 0.15)).tolist()
-        best = heapq.nlargest(_WORDS_SHOWN, zip(pulls, weights, strict=True))
+        tokens, title, content = page.read(self.meaning.language)
+        rows, weights = _weighed(title, content)
+        rows, which = np.unique(rows, return_inverse=True)
+        vectors = tokens.vectors.take(rows, axis=0)
+        toward = unit(unit(self.shares @ self.others + _OWN_CLAIM * _stored(self.vector)) + self.vector)
+        pulls = vectors @ toward * np.bincount(which, weights) * (unit(vectors) @ toward > 0.15)
+        best = heapq.nlargest(_WORDS_SHOWN, zip(pulls.tolist(), map(tokens.names.__getitem__, rows), strict=True))
         return [token for pull, token in best if pull > 0]
 
 
-def subjects_of(domains: Sequence[Domain]) -> dict[int, Subject]:
+class Effect(NamedTuple):
+    """What meaning does to pages' values. Each has a row for a page and a column for a domain."""
+
+    fits: Floats  # from 0, for a page about something else, to 1
+    factors: Floats  # of the positive terms' strengths
+    contributions: Floats  # of meaning alone
+
+
+class SubjectGroup:
+    """Subjects with the same common subjects around them. One product serves all, and none affects another."""
+
+    def __init__(self, subjects: Sequence[Subject]) -> None:
+        others, own = subjects[0].others, _stored(np.array([each.vector for each in subjects]))
+        self._candidates = np.vstack([others, own]).T.astype(np.float32)  # sums of bytes' products stay exact
+        self._shares = np.array([each.shares for each in subjects]).T
+        self._weights = np.array([each.meaning.weight for each in subjects])
+        self._exponents = np.array([each.meaning.exponent for each in subjects])
+        self._breadths = np.array([each.breadth for each in subjects])
+
+    def effect(self, pages: Summaries) -> Effect:
+        cosines = (pages["vector"].astype(np.float32) @ self._candidates).astype(np.float64) / _LENGTH**2
+        odds = np.exp(_SHARPNESS * (cosines - _NO_SUBJECT))
+        others, own = odds[:, : len(self._shares)], _OWN_CLAIM * odds[:, len(self._shares) :]
+        fits = (others @ self._shares + own) / (others.sum(axis=1, keepdims=True) + own + 1)
+        trust, tokens = pages["trust"][:, None] / 255, pages["tokens"][:, None]
+        strengths = balanced.meaning_strength(fits, trust, tokens, self._exponents, self._breadths)
+        return Effect(fits, balanced.factor(fits, trust).round(3), self._weights * strengths.round(3))
+
+
+class Subjects(dict[int, Subject]):
     """By the place of each domain that uses meaning."""
-    return {place: Subject(each.tables.terms, each.meaning) for place, each in enumerate(domains) if each.meaning}
+
+    def __init__(self, domains: Sequence[Domain]) -> None:
+        used = [(place, each.tables.terms, each.meaning) for place, each in enumerate(domains) if each.meaning]
+        super().__init__({place: Subject(terms, meaning) for place, terms, meaning in used})
+        self._domains, self._groups = len(domains), []
+        for language in languages_of(domains):
+            places = [place for place, subject in self.items() if subject.meaning.language == language]
+            self._groups.append((np.array(places), SubjectGroup([self[place] for place in places])))
+
+    def effect(self, summaries: Summaries) -> Effect:
+        """`summaries` has a row for a page and a column for each of `languages_of`."""
+        whole = np.zeros((3, len(summaries), self._domains))
+        whole[1] = 1
+        for column, (places, group) in enumerate(self._groups):
+            whole[:, :, places] = group.effect(summaries[:, column])
+        return Effect(*whole)

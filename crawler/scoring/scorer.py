@@ -1,17 +1,18 @@
 """A page's relevance value in every domain, term by term."""
 
-import bisect
 import functools
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from crawler.core import urls
 from crawler.core.records import MEANING_TERM, Document, Domain
 from crawler.scoring import balanced, meaning
-from crawler.scoring.matcher import Hit, Matcher
+from crawler.scoring.layout import Layout
+from crawler.scoring.matcher import Hit, Matcher, with_lines
 from crawler.text import words
 
 STEPS = 10**8  # strengths are rounded to these parts of 1, so that rescoring can divide a factor out exactly
@@ -56,8 +57,8 @@ class Scorer:
         self._languages = meaning.languages_of(domains)
 
     @functools.cached_property
-    def subjects(self) -> dict[int, meaning.Subject]:
-        return meaning.subjects_of(self.domains)
+    def subjects(self) -> meaning.Subjects:
+        return meaning.Subjects(self.domains)
 
     def hits(self, text: str) -> list[Hit]:
         return self.matcher.find(words.Folded(text))
@@ -66,11 +67,8 @@ class Scorer:
         """Without a URL there is no extension, and only the content decides."""
         layout = Layout(document)
         counts, hits_by_line = self.count(layout)
-        summaries = {language: meaning.summarise(layout.page_words, language) for language in self._languages}
-        factors, meanings = [1.0] * len(self.domains), [0.0] * len(self.domains)
-        for domain, subject in self.subjects.items():
-            effect = subject.effect(summaries[subject.meaning.language])
-            factors[domain], meanings[domain] = effect.factors.item(), effect.contributions.item()
+        summaries = self.summaries(layout)
+        _, (factors,), (meanings,) = (each.tolist() for each in self.subjects.effect(summaries))
 
         contributions = [[each] for each in meanings]
         for place, (domain, term, occurrences, strength) in enumerate(counts):
@@ -79,10 +77,14 @@ class Scorer:
                 counts[place] = TermCount(domain, term, occurrences, strength)
             contributions[domain].append(weight * strength)
         rel_vals = [round(math.fsum(parts), 6) + 0.0 for parts in contributions]
-        stored = b"".join(summary.tobytes() for summary in summaries.values())
-        return Scores(rel_vals, self._route(rel_vals, url), counts, hits_by_line, factors, meanings, stored)
+        relevant = self._route(rel_vals, url)
+        return Scores(rel_vals, relevant, counts, hits_by_line, factors, meanings, summaries.tobytes())
 
-    def count(self, layout: "Layout") -> tuple[list[TermCount], dict[int, list[Hit]]]:
+    def summaries(self, layout: Layout) -> meaning.Summaries:
+        """One row, with a column for each language."""
+        return np.array([[meaning.summarise(layout.page_words, each) for each in self._languages]], meaning.SUMMARY)
+
+    def count(self, layout: Layout) -> tuple[list[TermCount], dict[int, list[Hit]]]:
         """With the strengths that spelling alone gives. Also returns the hits by line."""
         (tallies, hits_by_line), counts = self.tally(layout), []
         for (domain, term), (occurrences, in_content, in_opening, in_title) in tallies.items():
@@ -92,15 +94,14 @@ class Scorer:
             counts.append(TermCount(domain, term, occurrences, round(strength * STEPS) / STEPS))
         return counts, hits_by_line
 
-    def tally(self, layout: "Layout") -> tuple[dict[tuple[int, int], list[int]], dict[int, list[Hit]]]:
+    def tally(self, layout: Layout) -> tuple[dict[tuple[int, int], list[int]], dict[int, list[Hit]]]:
         """By domain and term, the hits anywhere, in the content, in the opening and in the title. And by line."""
         tallies: dict[tuple[int, int], list[int]] = {}
         hits_by_line: dict[int, list[Hit]] = {}
-        for hit in self.matcher.find(layout.text):
+        for line, hit in with_lines(layout.text, self.matcher.find(layout.text), first=-1):
             tally = tallies.setdefault(hit[1:], [0, 0, 0, 0])
             tally[0] += 1
-            line = bisect.bisect(layout.line_starts, hit.start) - 1
-            if line >= 0 and line in layout.boilerplate:
+            if line in layout.boilerplate:
                 continue
             tally[1] += 1
             if line < 0:
@@ -127,33 +128,3 @@ class Scorer:
             rel_val > domain.rel_lmt and (host is None or host.is_among(domain.extensions))
             for domain, rel_val in zip(self.domains, rel_vals, strict=True)
         ]
-
-
-class Layout:
-    """A folded page whose first block is the title, and where its lines, content and opening lie."""
-
-    def __init__(self, document: Document) -> None:
-        self.text, boilerplate = words.Folded(f"{document.title}\n{document.text}"), document.boilerplate
-        title, *lines, _ = self.text.caseless.split(words.BLOCK_END)
-        self._title, self._lines = title, lines
-        gap = len(words.BLOCK_END)
-        self.line_starts = list(itertools.accumulate((len(line) + gap for line in lines), initial=len(title) + gap))
-        # A page of nothing but menus is judged by its menus.
-        self.boilerplate = boilerplate if len(boilerplate) < len(lines) else frozenset()
-        self.opening_end = len(self.text.caseless)
-        self.content_tokens = 0
-        for number, line in enumerate(lines):
-            if number not in self.boilerplate:
-                tokens = line.count(" ")
-                left = balanced.OPENING_TOKENS - self.content_tokens
-                if 0 <= left < tokens:
-                    rest = line.split(" ", left + 1)[-1]
-                    self.opening_end = self.line_starts[number] + len(line) - len(rest) - 1
-                self.content_tokens += tokens
-
-    @functools.cached_property
-    def page_words(self) -> meaning.PageWords:
-        content = "".join([line for number, line in enumerate(self._lines) if number not in self.boilerplate])
-        return meaning.PageWords(
-            self._title.split(), content.split(maxsplit=meaning.MOST_TOKENS)[: meaning.MOST_TOKENS]
-        )

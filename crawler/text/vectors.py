@@ -7,10 +7,11 @@ Results are whole numbers, so that sums over them are the same on every machine.
 import functools
 import importlib.util
 import itertools
+import struct
 import threading
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,13 @@ _HALF_WEIGHT_AT = 1e-3  # a word of this frequency counts half
 _COMMON_WORDS = 3_000
 _LONGEST_WORD = 30
 _LAST_LATIN_LETTER = "\u024f"
-_CACHED_WORDS = 100_000
+_CACHED_WORDS, _CACHED_CHUNKS = 80_000, 160_000
+_ROWS = _CACHED_WORDS + 25_000  # room for one more page
+_LONGEST_CACHED = 60
+
+NO_WORD_ROW, BLOCK_END_ROW, OTHER_WORD_ROW = range(3)  # every later row is a word's own
+_pack = struct.Struct("=i").pack
+_NO_WORD = _pack(NO_WORD_ROW)
 
 
 @functools.cache
@@ -56,7 +63,8 @@ def folded_frequencies(language: str, count: int) -> dict[str, float]:
     return found
 
 
-def weight_for(frequency: float) -> float:
+def weight_for(frequency: Any) -> Any:
+    """Of a number, or of an array of them."""
     return _HALF_WEIGHT_AT / (_HALF_WEIGHT_AT + frequency)
 
 
@@ -80,38 +88,86 @@ def _model() -> tuple[Callable[[str], list[int]], NDArray[np.float16]]:
     return lambda word: encode(word, add_special_tokens=False).ids, embedding
 
 
+class Tokens(NamedTuple):
+    """A text as rows of a table. All tokens without a vector share the first few rows, which are zero."""
+
+    rows: NDArray[np.int32]
+    vectors: NDArray[np.int8]
+    is_common: NDArray[np.bool_]
+    names: list[str]
+
+
 class WordVectors:
     """For one language. What all its words share is taken out, and a common word's vector is short."""
 
     def __init__(self, language: str) -> None:
         whitening = np.load(WHITENING / f"{language}.npy").astype(np.float64)
         self._mean, self._matrix = whitening[0], whitening[1:] * _WORD_LENGTH
-        self.common = folded_frequencies(language, _COMMON_WORDS)
-        self._cache = np.zeros((_CACHED_WORDS + 1, DIMENSIONS), np.int8)  # the first row is for all non-words
-        self._rows: dict[str, int] = {}
+        self._common = folded_frequencies(language, _COMMON_WORDS)
         self._lock = threading.Lock()
+        self._start_table()
 
-    def of_tokens(self, tokens: Sequence[str]) -> NDArray[np.int8]:
-        """A row for each of up to 100,000 tokens. It is zero for numbers, punctuation and other scripts."""
+    def _start_table(self) -> None:
+        """With new arrays, since a caller may still hold the old ones."""
+        self._rows = _RowsOfChunks(self._common)
+        self._filled = len(self._rows.names)
+        self._vectors, self._is_common = np.zeros((_ROWS, DIMENSIONS), np.int8), np.zeros(_ROWS, np.bool_)
+
+    def read(self, chunks: Iterable[str]) -> Tokens:
+        """`chunks` are pieces of folded text, as `words.folded_chunks` gives them."""
         with self._lock:
-            if len(self._rows) + len(tokens) > _CACHED_WORDS:
-                self._rows.clear()
-            unseen = dict.fromkeys(itertools.filterfalse(self._rows.__contains__, tokens))
-            self._add(list(filter(_is_word, unseen)))
-            return self._cache.take(list(map(self._rows.get, tokens, itertools.repeat(0))), axis=0)
+            if len(self._rows) > _CACHED_CHUNKS or self._filled > _CACHED_WORDS:
+                self._start_table()
+            rows = np.frombuffer(b"".join(map(self._rows.__getitem__, chunks)), np.int32)
+            self._fill()
+            return Tokens(rows, self._vectors, self._is_common, self._rows.names)
 
-    def _add(self, new: list[str]) -> None:
-        for start in range(0, len(new), 2_000):
-            part, first = new[start : start + 2_000], len(self._rows) + 1
-            weights = np.array([weight_for(self.common.get(token, 0.0)) for token in part])
-            vectors = (directions(part) - self._mean) @ self._matrix * weights[:, None]
-            self._cache[first : first + len(part)] = vectors.round().clip(-127, 127)
-            self._rows.update(zip(part, itertools.count(first)))
+    def _fill(self) -> None:
+        names = self._rows.names
+        if (more := len(names) - len(self._vectors)) > 0:
+            self._vectors = np.pad(self._vectors, ((0, more), (0, 0)))
+            self._is_common = np.pad(self._is_common, (0, more))
+        while new := names[self._filled : self._filled + 2_000]:
+            rows = slice(self._filled, self._filled + len(new))
+            frequencies = np.array([self._common.get(token, 0.0) for token in new])
+            weights = weight_for(frequencies) * np.array(list(map(_is_word, new)))
+            vectors = (directions(new) - self._mean) @ self._matrix
+            vectors *= weights[:, None]
+            self._vectors[rows] = np.rint(vectors, out=vectors).clip(-127, 127, out=vectors)
+            self._is_common[rows], self._filled = frequencies > 0, rows.stop
+
+    def of_tokens(self, tokens: Iterable[str]) -> NDArray[np.int8]:
+        """A row for each. It is zero for numbers, punctuation and other scripts."""
+        rows, vectors, _, _ = self.read([f" {token}" for token in tokens])
+        return vectors.take(rows, axis=0)
 
     def of_text(self, text: str) -> Floats:
         """The unit vector of a few words, such as a term or a link's name."""
-        counts = Counter(tokens_of(text)[:_CACHED_WORDS])
-        return unit(np.array(list(counts.values()), np.float64) @ self.of_tokens(list(counts)))
+        rows, vectors, _, _ = self.read(words.folded_chunks(text))
+        return unit(vectors.take(rows, axis=0).sum(axis=0))
+
+
+class _RowsOfChunks(dict[str, bytes]):
+    """For a piece of folded text, the rows of its tokens. As bytes, a whole page's are joined in one call."""
+
+    def __init__(self, common: Container[str]) -> None:
+        super().__init__({words.BLOCK_END: _pack(BLOCK_END_ROW)})
+        self._common = common
+        self.names = [""] * (OTHER_WORD_ROW + 1)
+
+    def __missing__(self, chunk: str) -> bytes:
+        token = chunk[1:]
+        if not (token.isalpha() and chunk[0] == " "):
+            tokens = words.without_case(chunk).split()
+            rows = b"".join([self[f" {each}"] if each.isalpha() else _NO_WORD for each in tokens])
+        elif _is_word(token) or token in self._common:
+            rows = self[chunk] = _pack(len(self.names))
+            self.names.append(token)
+        else:
+            rows = _pack(OTHER_WORD_ROW)
+        if len(chunk) <= _LONGEST_CACHED:
+            self[chunk] = rows
+        return rows
 
 
 def _is_word(token: str) -> bool:

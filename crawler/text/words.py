@@ -111,6 +111,8 @@ class _FoldedChunks(dict[str, str]):
         if chunk.isascii() and chunk.isprintable():
             if chunk.isalnum():
                 folded = self._fold_word(chunk)
+            elif chunk[-1] in ",.:" and chunk[:-1].isalnum():
+                folded = f"{self[chunk[:-1]]} {chunk[-1]}"
             else:
                 folded = "".join(
                     [
@@ -143,9 +145,14 @@ def _chunks(text: str) -> list[str]:
     return text.replace("\n", f" {_BLOCK_CHUNK} ").split()
 
 
+def folded_chunks(text: str) -> list[str]:
+    """The folded text in pieces of whole tokens. A piece that recurs is the same object, so it is quick to look up."""
+    return [*map(_fold_chunk, _chunks(text)), BLOCK_END]
+
+
 def fold(text: str) -> str:
     """Fold text whose blocks are lines. Each block ends in BLOCK_END."""
-    return "".join(map(_fold_chunk, _chunks(text))) + BLOCK_END
+    return "".join(folded_chunks(text))
 
 
 def written_tokens(text: str) -> list[str]:
@@ -161,9 +168,9 @@ def without_case(folded: str) -> str:
 class Folded:
     """A text in the forms that matching reads. Offsets are those of a token's separator in `folded`."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, folded: str | None = None) -> None:
         self._text = text
-        self.folded = fold(text)
+        self.folded = folded or fold(text)
         self.caseless = without_case(self.folded)
 
     @functools.cached_property

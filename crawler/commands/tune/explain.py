@@ -10,8 +10,9 @@ from crawler.core.records import STEP, Document
 from crawler.core.results import DomainReasons, Explanation, Match, MeaningReasons, TermReasons
 from crawler.inputs.scope import Scope
 from crawler.inputs.settings import Settings, read_settings
-from crawler.scoring.meaning import languages_of, summarise
-from crawler.scoring.scorer import Layout, Scorer
+from crawler.scoring.layout import Layout
+from crawler.scoring.meaning import languages_of
+from crawler.scoring.scorer import Scorer
 from crawler.scoring.spans import spans_in
 from crawler.store.frontier import site_searches
 from crawler.store.repository import lookup, takedowns, versions
@@ -136,15 +137,17 @@ def _meanings(scorer: Scorer, document: Document) -> dict[int, MeaningReasons]:
     """By the place of each domain that uses meaning."""
     if not scorer.subjects:
         return {}
-    page_words, found = Layout(document).page_words, {}
-    summaries = {language: summarise(page_words, language) for language in languages_of(scorer.domains)}
+    layout, found = Layout(document), {}
+    summaries = scorer.summaries(layout)
+    trusts = dict(zip(languages_of(scorer.domains), summaries["trust"][0], strict=True))
+    effect = scorer.subjects.effect(summaries)
     written = written_tokens(f"{document.title}\n{document.main_text}"[:_MOST_CHARACTERS])
     spellings = {"".join(tokens_of(word)): word for word in dict.fromkeys(reversed(written))}
     for place, subject in scorer.subjects.items():
-        summary = summaries[subject.meaning.language]
-        (factor,), (contribution,) = (column.tolist() for column in subject.effect(summary))
-        fit = round(subject.fits(summary).item(), 3) if summary["trust"].item() else None
-        words = [spellings.get(token, token) for token in subject.telling_words(page_words)] if contribution else []
+        fit, factor, contribution = (each[0, place].item() for each in effect)
+        tokens = subject.telling_words(layout.page_words) if contribution else []
+        words = [spellings.get(token, token) for token in tokens]
+        fit = round(fit, 3) if trusts[subject.meaning.language] else None
         found[place] = MeaningReasons(fit, factor, round(contribution, 9), words)
     return found
 

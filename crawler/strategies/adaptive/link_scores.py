@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,14 +21,9 @@ _WORTH_CORRECTING = 0.15  # as a log of the factor
 _WORTH_AIMING = 0.3  # how far an aim must move before all names are compared with it again
 _ROWS_AT_ONCE = 1_024
 
-
-class LinkScore(NamedTuple):
-    url: str
-    domain: int
-    score: float  # the log of its priority, before its meaning and anything learnt
-    name: Name | None = None  # a link to a page that has been fetched has none, and only informs its neighbours
-    anchor: str = ""
-    context: str = ""
+# The URL, domain, score, name, anchor and context. The score is the log of the priority, before meaning and anything
+# learnt. A link to a page that has been fetched has no name, and only informs its neighbours.
+LinkScore = tuple[str, int, float, Name | None, str, str]
 
 
 class RecentLinkScores:

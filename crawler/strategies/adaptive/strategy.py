@@ -11,13 +11,14 @@ import itertools
 import math
 from collections.abc import Mapping
 
+from crawler.core.records import Document
 from crawler.strategies.adaptive import link_scores
 from crawler.strategies.adaptive.apprentice import Apprentice
 from crawler.strategies.adaptive.link_meanings import LinkMeanings
 from crawler.strategies.adaptive.link_scores import LinkScore, RecentLinkScores
 from crawler.strategies.base import Page, Rank, Strategy
 from crawler.strategies.parts import link_features
-from crawler.strategies.parts.link_relevance import Evidence, blend
+from crawler.strategies.parts.link_relevance import Evidence, blend, url_words
 
 _NAME_TERMS, _NEARBY_TERMS = 6.0, 2.0
 _PAGE_RELEVANCE = 0.8
@@ -34,6 +35,9 @@ _MOST_ANCHORS = 3  # of one page for one URL; an index can have thousands
 _CONTEXT = 64  # characters on either side of an anchor, within its block
 _MAX_REMEMBERED = 100_000
 _SCORES_CHECKED_A_PAGE = 2_000  # what correcting may cost
+_UNSCORED: LinkScore = ("", 0, 0.0, None, "", "")
+
+_Link = tuple[str, int, int, int, str, bool]  # the URL, its span, line and anchor, and whether that says "Next"
 
 
 class Adaptive(Strategy):
@@ -76,7 +80,7 @@ class Adaptive(Strategy):
 
     def rank(self, page: Page) -> dict[str, Rank]:
         doubt, scored = int(not any(page.scores.relevant)), self._score_links(page)
-        if any(link.name for link in scored):
+        if any(link[3] for link in scored):
             if not self._recent.has_room_for(len(scored)):
                 self._add(self._recent.weigh_fresh())
                 self._recent = RecentLinkScores(self._apprentice, self._meanings)
@@ -97,34 +101,19 @@ class Adaptive(Strategy):
 
     def _score_links(self, page: Page) -> list[LinkScore]:
         """The strongest for each distinct URL."""
-        document, link_scorer, relevant_to = page.document, self.link_scorer, self._relevant_to
+        document, link_scorer = page.document, self.link_scorer
         text, language, boilerplate = document.text, document.language, document.boilerplate
         of_page, prior = blend((_PAGE_RELEVANCE, link_scorer.of_page(page.scores, page.domain))), _prior(page)
-        own_domain = max(of_page, key=of_page.__getitem__)
         title = frozenset(link_features.words_in(document.title))
-        line_ends = list(itertools.accumulate([len(line) + 1 for line in text.split("\n")]))
+        best, links, in_menus = self._unfetched_links(document, max(of_page, key=of_page.__getitem__))
+        in_anchors = link_scorer.of_texts([link[4] for link in links])
+        in_urls = link_scorer.of_texts([url_words(link[0]) for link in links])
         surroundings: dict[int, Evidence] = {}
-        best: dict[str, LinkScore] = {}
-        times_read: dict[str, int] = {}
-        links = [
-            (url, start, end, bisect.bisect(line_ends, start) if end else -1) for url, start, end in document.links
-        ]
-        in_menus = self._score_menus({url for url, _, _, line in links if line in boilerplate})
-        for url, start, end, line in links:
-            times_read[url] = times = times_read.get(url, 0) + 1
-            if times > _MOST_ANCHORS:
-                continue
-            if hash(url) in relevant_to:
-                best[url], times_read[url] = LinkScore(url, own_domain, _LOWEST_SCORE), _MOST_ANCHORS
-                continue
+        for (url, start, end, line, anchor, is_step), in_anchor, in_url in zip(links, in_anchors, in_urls, strict=True):
             if line not in surroundings and (hits := page.scores.hits_by_line.get(line)):
                 surroundings[line] = blend((1.0, of_page), (_NEARBY_TERMS, link_scorer.of_hits(hits, half_at=2.0)))
-            anchor = text[start : min(end, start + link_features.MAX_LENGTH)]
-            if is_step := link_features.is_step(anchor):
-                anchor = ""
             name = link_features.name_of(anchor, language) or link_features.name_in_url(url, language)
             evidence = surroundings.get(line, of_page)
-            in_anchor, in_url = link_scorer.of_text(anchor), link_scorer.of_url(url)
             if in_anchor or in_url:
                 terms = {each: max(in_anchor.get(each, 0.0), in_url.get(each, 0.0)) for each in in_anchor | in_url}
                 evidence = blend((1.0, evidence), (_NAME_TERMS, terms))
@@ -132,11 +121,33 @@ class Adaptive(Strategy):
             score += prior + name.score + (_STEP if is_step else in_menus[url] if line in boilerplate else 0.0)
             if not title.isdisjoint(name.words):
                 score += _SHARES_TITLE * len(title.intersection(name.words)) / len(name.words)
-            if times == 1 or score > best[url].score:
+            if best[url] is _UNSCORED or score > best[url][2]:
                 has_context = self._meanings.are_used and end and line not in boilerplate
                 context = _beside(text, start, end) if has_context else ""
-                best[url] = LinkScore(url, domain, max(score, _LOWEST_SCORE), name, anchor, context)
+                best[url] = (url, domain, max(score, _LOWEST_SCORE), name, anchor, context)
         return list(best.values())
+
+    def _unfetched_links(
+        self, document: Document, domain: int
+    ) -> tuple[dict[str, LinkScore], list[_Link], dict[str, float]]:
+        """A score for each URL in the page's order, which is final for fetched ones; the links to score; and menus."""
+        text, boilerplate, fetched = document.text, document.boilerplate, self._relevant_to
+        line_ends = list(itertools.accumulate([len(line) + 1 for line in text.split("\n")]))
+        scores: dict[str, LinkScore] = {}
+        times_read: dict[str, int] = {}
+        links, in_menus = [], set()
+        for url, start, end in document.links:
+            line = bisect.bisect(line_ends, start) if end else -1
+            if line in boilerplate:
+                in_menus.add(url)
+            if hash(url) in fetched:
+                scores[url] = (url, domain, _LOWEST_SCORE, None, "", "")
+            elif (times := times_read.get(url, 0)) < _MOST_ANCHORS:
+                scores[url], times_read[url] = _UNSCORED, times + 1
+                anchor = text[start : min(end, start + link_features.MAX_LENGTH)]
+                is_step = link_features.is_step(anchor)
+                links.append((url, start, end, line, "" if is_step else anchor, is_step))
+        return scores, links, self._score_menus(in_menus)
 
     def _score_menus(self, urls: set[str]) -> dict[str, float]:
         """What it adds to a link's score to be in one of this page's menus."""

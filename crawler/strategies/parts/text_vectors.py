@@ -1,18 +1,17 @@
 """The word vectors of many short texts at once, which costs far less than one at a time."""
 
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crawler.text import words
-from crawler.text.vectors import DIMENSIONS, vectors_for
+from crawler.text.vectors import BLOCK_END_ROW, DIMENSIONS, vectors_for
 
 Vectors = NDArray[np.float32]
 
 _MOST_TOKENS = 40  # of one text
-_TEXTS_AT_ONCE = 256
+_TEXTS_AT_ONCE = 512
 
 
 def sums_of(texts: Sequence[str], language: str) -> Vectors:
@@ -21,13 +20,16 @@ def sums_of(texts: Sequence[str], language: str) -> Vectors:
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         lines = "\n".join([text.replace("\n", " ") for text in texts[start : start + _TEXTS_AT_ONCE]])
         lines = lines.replace("\0", " ")  # `fold` would end a block there
-        *blocks, _ = words.without_case(words.fold(lines)).split(words.BLOCK_END)
-        tokens = [block.split()[:_MOST_TOKENS] for block in blocks]
-        rows = vectors_for(language).of_tokens(list(itertools.chain.from_iterable(tokens))).astype(np.float32)
-        bounds = itertools.pairwise(itertools.accumulate(map(len, tokens), initial=0))
-        for place, (first, last) in enumerate(bounds, start):
-            if first < last:
-                np.add.reduce(rows[first:last], out=sums[place])
+        rows, vectors, _, _ = vectors_for(language).read(words.folded_chunks(lines))
+        ends = np.flatnonzero(rows == BLOCK_END_ROW)
+        firsts = np.append(0, ends[:-1] + 1)
+        # All first tokens are added at once, then all second ones, and so on. The longest texts come first.
+        order = np.argsort(firsts - ends)
+        firsts, lengths = firsts[order], (ends - firsts)[order]
+        part = np.zeros((len(ends), DIMENSIONS), np.int16)
+        for place, count in enumerate((-lengths).searchsorted(-np.arange(min(lengths[0], _MOST_TOKENS))).tolist()):
+            part[:count] += vectors.take(rows.take(firsts[:count] + place), axis=0)
+        sums[start + order] = part
     return sums
 
 

@@ -43,9 +43,8 @@ class EmptyPage(NamedTuple):
 
 
 def is_nearly_empty(document: Document) -> bool:
-    if len(document.text) >= NEARLY_EMPTY and not document.boilerplate:
-        return False
-    return sum(map(len, document.content_lines())) < NEARLY_EMPTY
+    content = document.content
+    return len(content) - content.count("\n") < NEARLY_EMPTY
 
 
 def examine(response: Response, document: Document) -> EmptyPage:

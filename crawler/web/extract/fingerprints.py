@@ -5,6 +5,8 @@ flips bits in proportion to that share and SimHash in proportion to its square r
 Fingerprints are stored: a change to anything here makes old ones incomparable with new ones.
 """
 
+from dataclasses import replace
+
 from crawler.core.records import Document
 
 NEAR = 3  # bits
@@ -21,10 +23,9 @@ def fingerprint(document: Document) -> int | None:
         return None
     import numpy as np  # slow to load, and most commands never get here
 
-    lines = document.text[:_MAX_CHARACTERS].split("\n")
-    for number in sorted(document.boilerplate, reverse=True):
-        del lines[number : number + 1]
-    data = " ".join(["", *lines]).encode() + bytes(_SHINGLE_BYTES)
+    if len(document.text) > _MAX_CHARACTERS:
+        document = replace(document, text=document.text[:_MAX_CHARACTERS])
+    data = f" {document.content}".encode().replace(b"\n", b" ") + bytes(_SHINGLE_BYTES)
     octets = np.frombuffer(data, np.uint8)
     # In scripts without spaces, whose characters have these first bytes, each character starts a word.
     starts = ((octets == 0x20) | (octets >= 0xE0)).nonzero()[0]

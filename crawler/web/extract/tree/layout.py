@@ -117,6 +117,8 @@ def lay_out(root: Element | Document, places: Places | None = None) -> Layout:
         walk(root, False, False)
     except RecursionError:  # shadow roots and streamed parts can add to the parser's depth
         raise BodyError("page is nested too deeply") from None
+    finally:
+        walk = None  # type: ignore[assignment]  # it refers to itself, and would keep the page until a collection
     if pending:
         lines.append("".join(pending))
         line_kinds.append(0)
