@@ -128,7 +128,7 @@ def hash_of(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
-key_of = functools.lru_cache(maxsize=100_000)(hash_of)  # the key under which a URL or host is stored
+key_of = functools.lru_cache(maxsize=30_000)(hash_of)  # the key under which a URL or host is stored
 
 
 class HostClass(NamedTuple):
@@ -142,7 +142,7 @@ class HostClass(NamedTuple):
         return not extensions or self.extension in extensions or self.suffix in extensions
 
 
-@functools.lru_cache(maxsize=50_000)
+@functools.lru_cache(maxsize=20_000)
 def classify_host(host: str) -> HostClass:
     if "." not in host or address_of(host):
         return HostClass("", "")

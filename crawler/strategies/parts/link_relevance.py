@@ -25,7 +25,7 @@ _SERIAL_NUMBER = re.compile(r"\d{5,}")  # says nothing, and would make each URL 
 _URL_PUNCTUATION = re.compile(r"[\W_]+")
 
 
-@functools.lru_cache(maxsize=30_000)
+@functools.lru_cache(maxsize=15_000)
 def path_words(url: str) -> str:
     path = unquote(_FILE_ENDING.sub("", url.split("/", 3)[3])[:_MAX_ANCHOR_LENGTH])
     return _SERIAL_NUMBER.sub("0", _URL_PUNCTUATION.sub(" ", path))

@@ -75,4 +75,4 @@ def _encode_query(reference: str, codec: str) -> str:
     return path + mark + re.sub(r"[^\0-\x7f]+", escape, query)
 
 
-_normalise = functools.lru_cache(maxsize=50_000)(urls.normalise)
+_normalise = functools.lru_cache(maxsize=15_000)(urls.normalise)
