@@ -15,7 +15,6 @@ from scipy.optimize import minimize
 from benchmarks import labelled
 from crawler.scoring import balanced, meaning
 from crawler.scoring.balanced import Constants
-from crawler.scoring.layout import Layout
 from crawler.scoring.scorer import Scorer
 from crawler.text.vectors import unit
 
@@ -67,8 +66,8 @@ def gather() -> dict[tuple[str, str, str], Evidence]:
         scorer, sums = Scorer([case.domain for case in cases]), np.zeros((len(cases), 2, len(pages)))
         (language,), summaries = meaning.languages_of(scorer.domains), np.zeros(len(pages), meaning.SUMMARY)
         for number, page in enumerate(pages):
-            layout = Layout(page.document)
-            summaries[number] = meaning.summarise(layout.page_words, language)
+            layout = scorer.lay_out(page.document)
+            summaries[number] = meaning.summarise(layout.page_words[language])
             for domain, term, _, strength in scorer.count(layout)[0]:
                 weight = scorer.weights[domain][term]
                 sums[domain, int(weight < 0), number] += weight * strength

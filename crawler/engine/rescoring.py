@@ -138,9 +138,9 @@ class _Change:
         missing = [(column, each) for column, each in enumerate(self._languages) if each not in self._old_languages]
         found = []
         for page_id, _, document in lookup.documents(connection, ids):
-            layout, place = Layout(document), places[page_id]
+            layout, place = Layout(document, [language for _, language in missing]), places[page_id]
             for column, language in missing:
-                summaries[place, column] = summarise(layout.page_words, language)
+                summaries[place, column] = summarise(layout.page_words[language])
             counts, _ = self._scorer.count(layout)
             found += [(place, offsets[each.domain] + each.term, each.occurrences, each.strength) for each in counts]
         return found

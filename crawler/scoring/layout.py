@@ -1,26 +1,26 @@
 """A page in the form that is scored."""
 
-import functools
 import itertools
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 
 from crawler.core.records import Document
 from crawler.scoring import balanced, meaning
 from crawler.text import words
+from crawler.text.vectors import BLOCK_END_ROW, vectors_for
 
 
 class Layout:
     """A folded page whose first block is the title, and where its content and opening lie."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, languages: Sequence[str]) -> None:
+        """`languages` are those in which its meaning is wanted."""
         lines = document.text.split("\n")
         # A page of nothing but menus is judged by its menus.
         self.boilerplate = document.boilerplate if len(document.boilerplate) < len(lines) else frozenset()
-        self._chunks = words.folded_chunks(document.title)  # of the title and the content
-        parts, self._content = ["".join(self._chunks)], []
-        self._title_end = offset = len(parts[0])
-        self._title_tokens, self.content_tokens = _tokens_in(parts[0]), 0
-        self.opening_end = 1 << 62
+        wanted = words.folded_chunks(document.title)  # for the meaning: the title, and then the content
+        parts, content = ["".join(wanted)], []
+        offset, self.content_tokens, self.opening_end = len(parts[0]), 0, sys.maxsize
         # A run of lines is folded in one call, and its chunks then serve both the terms and the meaning.
         for first, end, is_content in _runs(self.boilerplate, len(lines)):
             chunks = words.folded_chunks("\n".join(lines[first:end]))
@@ -30,19 +30,20 @@ class Layout:
                 if 0 <= left < tokens:
                     self.opening_end = offset + _start_of_token(part, left)
                 self.content_tokens += tokens
-                self._chunks += chunks
-                self._content.append(part)
+                wanted += chunks
+                content.append(part)
             offset += len(part)
         self.text = words.Folded(f"{document.title}\n{document.text}", "".join(parts))
+        if languages and self.content_tokens > meaning.MOST_TOKENS:  # no vectors are wanted for the rest
+            first_tokens = words.without_case("".join(content)).split(maxsplit=meaning.MOST_TOKENS)[:-1]
+            wanted = [parts[0], *map(" ".__add__, first_tokens)]
+        self.page_words = {language: _page_words(wanted, _tokens_in(parts[0]), language) for language in languages}
 
-    @functools.cached_property
-    def page_words(self) -> meaning.PageWords:
-        chunks = self._chunks
-        if self.content_tokens > meaning.MOST_TOKENS:  # no vectors are wanted for the rest
-            content = "".join(self._content)
-            tokens = words.without_case(content).split(maxsplit=meaning.MOST_TOKENS)[: meaning.MOST_TOKENS]
-            chunks = [self.text.folded[: self._title_end], *map(" ".__add__, tokens)]
-        return meaning.PageWords(chunks, self._title_tokens)
+
+def _page_words(chunks: list[str], title_tokens: int, language: str) -> meaning.PageWords:
+    rows, table = vectors_for(language).read(chunks)
+    rows = rows[rows != BLOCK_END_ROW]
+    return meaning.PageWords(rows[:title_tokens], rows[title_tokens:], table)
 
 
 def _runs(boilerplate: frozenset[int], lines: int) -> Iterator[tuple[int, int, bool]]:

@@ -16,12 +16,11 @@ from numpy.typing import NDArray
 
 from crawler.core.records import Domain, Meaning, Term
 from crawler.scoring import balanced
-from crawler.text.vectors import BLOCK_END_ROW, DIMENSIONS, NO_WORD_ROW, Floats, Tokens, unit, vectors_for
+from crawler.text.vectors import DIMENSIONS, NO_WORD_ROW, Floats, Rows, WordTable, unit, vectors_for
 
 # All that scoring needs of a page's meaning. It is stored, so that new weights need not read the text again.
 SUMMARY = np.dtype([("tokens", "<u4"), ("trust", "u1"), ("vector", "i1", DIMENSIONS)])
 Summaries = NDArray[np.void]
-Rows = NDArray[np.int32]
 
 MOST_TOKENS = 20_000  # of a page, that are read
 
@@ -34,43 +33,36 @@ _NO_SUBJECT = 0.2  # a page that is no nearer than this to any subject is mostly
 _TYPICAL_SUBJECTS = 3  # that a table spans
 _WORDS_SHOWN = 8
 _AGAIN = 1 << 29  # marks the rows of the opening, to count them apart
+_LEAST_AND_GREATEST = np.array([-1, 2 * _AGAIN], np.int32)  # so that every run of one row has two ends
 
 
 class PageWords(NamedTuple):
-    """The title and then the content, as `words.folded_chunks` gives them. Of the content at most MOST_TOKENS count."""
+    """A page's tokens as rows of a table, of the content at most MOST_TOKENS."""
 
-    chunks: list[str]
-    title_tokens: int
+    title: Rows
+    content: Rows
+    table: WordTable
 
-    def read(self, language: str) -> tuple[Tokens, Rows, Rows]:
-        """With the rows of the title, and of the content."""
-        tokens = vectors_for(language).read(self.chunks)
-        rows = tokens.rows[tokens.rows != BLOCK_END_ROW]
-        return tokens, rows[: self.title_tokens], rows[self.title_tokens : self.title_tokens + MOST_TOKENS]
-
-
-def _weighed(title: Rows, content: Rows) -> tuple[Rows, Floats]:
-    """Rows, some more than once, and their weights. Each repeat adds less. The title and opening count again."""
-    opening, title = content[: balanced.OPENING_TOKENS], title[: balanced.OPENING_TOKENS]
-    keys = np.concatenate([content, opening | _AGAIN, [-1, 2 * _AGAIN]], dtype=np.int32)
-    keys.sort()
-    ends = (keys[1:] != keys[:-1]).nonzero()[0]
-    counts = np.concatenate([ends[1:] - ends[:-1], np.ones(len(title))])
-    return np.concatenate([keys[ends[1:]] & _AGAIN - 1, title]), np.rint(16 * np.sqrt(counts))
+    def weighed(self) -> tuple[Rows, Floats]:
+        """Rows, some more than once, and their weights. Each repeat adds less. The title and opening count again."""
+        opening, title = self.content[: balanced.OPENING_TOKENS], self.title[: balanced.OPENING_TOKENS]
+        keys = np.concatenate([self.content, opening | _AGAIN, _LEAST_AND_GREATEST])
+        keys.sort()
+        ends = (keys[1:] != keys[:-1]).nonzero()[0]
+        counts = np.concatenate([ends[1:] - ends[:-1], np.ones(len(title))])
+        return np.concatenate([keys[ends[1:]] & _AGAIN - 1, title]), np.rint(16 * np.sqrt(counts))
 
 
-def summarise(page: PageWords, language: str) -> tuple[int, int, Floats]:
+def summarise(page: PageWords) -> tuple[int, int, Floats]:
     """The fields of a SUMMARY."""
-    tokens, title, content = page.read(language)
-    rows, weights = _weighed(title, content)
+    rows, weights = page.weighed()
     # The weights are whole, so sums are exact while they fit the type. The smaller one is twice as quick.
     exact = np.float32 if 127 * weights.sum() < 2**24 else np.float64
-    vector = _stored(weights.astype(exact) @ tokens.vectors.take(rows, axis=0).astype(exact))
+    vector = _stored(weights.astype(exact) @ page.table.vectors(rows).astype(exact))
     # Running text in the language is mostly its common words. Vectors say little of anything else.
-    sample = np.concatenate([title, content[:: len(content) // 400 + 1]])
-    common_share = np.count_nonzero(tokens.is_common.take(sample)) / (np.count_nonzero(sample != NO_WORD_ROW) + 4)
-    trust = round(255 * min(1.0, max(0.0, 4 * float(common_share) - 1)))
-    return len(content), trust, vector
+    sample = np.concatenate([page.title, page.content[:: len(page.content) // 400 + 1]])
+    common_share = np.count_nonzero(page.table.are_common(sample)) / (np.count_nonzero(sample != NO_WORD_ROW) + 4)
+    return len(page.content), round(255 * min(1.0, max(0.0, 4 * float(common_share) - 1))), vector
 
 
 def _stored(vectors: NDArray[np.floating]) -> Floats:
@@ -111,13 +103,12 @@ class Subject:
 
     def telling_words(self, page: PageWords) -> list[str]:
         """The page's tokens that pull it furthest toward the domain and the subjects like it."""
-        tokens, title, content = page.read(self.meaning.language)
-        rows, weights = _weighed(title, content)
+        rows, weights = page.weighed()
         rows, which = np.unique(rows, return_inverse=True)
-        vectors = tokens.vectors.take(rows, axis=0)
+        vectors = page.table.vectors(rows)
         toward = unit(unit(self.shares @ self.others + _OWN_CLAIM * _stored(self.vector)) + self.vector)
         pulls = vectors @ toward * np.bincount(which, weights) * (unit(vectors) @ toward > 0.15)
-        best = heapq.nlargest(_WORDS_SHOWN, zip(pulls.tolist(), map(tokens.names.__getitem__, rows), strict=True))
+        best = heapq.nlargest(_WORDS_SHOWN, zip(pulls.tolist(), [page.table.words[row] for row in rows], strict=True))
         return [token for pull, token in best if pull > 0]
 
 

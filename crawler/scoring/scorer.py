@@ -65,7 +65,13 @@ class Scorer:
 
     def score(self, document: Document, url: str | None) -> Scores:
         """Without a URL there is no extension, and only the content decides."""
-        layout = Layout(document)
+        return self.score_layout(self.lay_out(document), url)
+
+    def lay_out(self, document: Document) -> Layout:
+        """The first half of `score`. Done for many pages in a row, it lets their new words get vectors all at once."""
+        return Layout(document, self._languages)
+
+    def score_layout(self, layout: Layout, url: str | None) -> Scores:
         counts, hits_by_line = self.count(layout)
         summaries = self.summaries(layout)
         _, (factors,), (meanings,) = (each.tolist() for each in self.subjects.effect(summaries))
@@ -82,7 +88,7 @@ class Scorer:
 
     def summaries(self, layout: Layout) -> meaning.Summaries:
         """One row, with a column for each language."""
-        return np.array([[meaning.summarise(layout.page_words, each) for each in self._languages]], meaning.SUMMARY)
+        return np.array([list(map(meaning.summarise, layout.page_words.values()))], meaning.SUMMARY)
 
     def count(self, layout: Layout) -> tuple[list[TermCount], dict[int, list[Hit]]]:
         """With the strengths that spelling alone gives. Also returns the hits by line."""

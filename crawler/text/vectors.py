@@ -9,9 +9,8 @@ import importlib.util
 import itertools
 import struct
 import threading
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +18,7 @@ from numpy.typing import NDArray
 from crawler.text import frequencies, words
 
 Floats = NDArray[np.float64]
+Rows = NDArray[np.int32]
 
 DIMENSIONS = 256
 WHITENING = Path(__file__).with_name("whitening")  # written by scripts/fit-whitening
@@ -31,8 +31,9 @@ _LAST_LATIN_LETTER = "\u024f"
 _CACHED_WORDS, _CACHED_CHUNKS = 80_000, 160_000
 _ROWS = _CACHED_WORDS + 25_000  # room for one more page
 _LONGEST_CACHED = 60
+_WORDS_AT_ONCE = 256  # so that the arrays between steps stay in the processor's cache
 
-NO_WORD_ROW, BLOCK_END_ROW, OTHER_WORD_ROW = range(3)  # every later row is a word's own
+NO_WORD_ROW, BLOCK_END_ROW, OTHER_WORD_ROW = range(3)  # these rows are zero, and every later one is a word's own
 _pack = struct.Struct("=i").pack
 _NO_WORD = _pack(NO_WORD_ROW)
 
@@ -63,8 +64,7 @@ def folded_frequencies(language: str, count: int) -> dict[str, float]:
     return found
 
 
-def weight_for(frequency: Any) -> Any:
-    """Of a number, or of an array of them."""
+def weight_for(frequency: float) -> float:
     return _HALF_WEIGHT_AT / (_HALF_WEIGHT_AT + frequency)
 
 
@@ -72,8 +72,11 @@ def directions(tokens: Sequence[str]) -> Floats:
     """The model's own unit vectors. A word takes a capital where the model knows it better so, as it does names."""
     pieces_of, embedding = _model()
     pieces = [min(pieces_of(token), pieces_of(token.capitalize()), key=len) for token in tokens]
-    starts = list(itertools.accumulate(map(len, pieces[:-1]), initial=0))
-    return unit(np.add.reduceat(embedding[list(itertools.chain.from_iterable(pieces))].astype(np.float64), starts))
+    sums = np.zeros((len(tokens), DIMENSIONS))
+    for place in range(max(map(len, pieces))):  # all first pieces at once, then all second ones
+        chosen = [number for number, own in enumerate(pieces) if len(own) > place]
+        sums[chosen if place else slice(None)] += embedding.take([pieces[number][place] for number in chosen], axis=0)
+    return unit(sums)
 
 
 @functools.cache
@@ -88,86 +91,92 @@ def _model() -> tuple[Callable[[str], list[int]], NDArray[np.float16]]:
     return lambda word: encode(word, add_special_tokens=False).ids, embedding
 
 
-class Tokens(NamedTuple):
-    """A text as rows of a table. All tokens without a vector share the first few rows, which are zero."""
-
-    rows: NDArray[np.int32]
-    vectors: NDArray[np.int8]
-    is_common: NDArray[np.bool_]
-    names: list[str]
-
-
 class WordVectors:
     """For one language. What all its words share is taken out, and a common word's vector is short."""
 
     def __init__(self, language: str) -> None:
         whitening = np.load(WHITENING / f"{language}.npy").astype(np.float64)
         self._mean, self._matrix = whitening[0], whitening[1:] * _WORD_LENGTH
-        self._common = folded_frequencies(language, _COMMON_WORDS)
-        self._lock = threading.Lock()
-        self._start_table()
+        self.common = folded_frequencies(language, _COMMON_WORDS)
+        self._table = WordTable(self)
 
-    def _start_table(self) -> None:
-        """With new arrays, since a caller may still hold the old ones."""
-        self._rows = _RowsOfChunks(self._common)
-        self._filled = len(self._rows.names)
-        self._vectors, self._is_common = np.zeros((_ROWS, DIMENSIONS), np.int8), np.zeros(_ROWS, np.bool_)
-
-    def read(self, chunks: Iterable[str]) -> Tokens:
-        """`chunks` are pieces of folded text, as `words.folded_chunks` gives them."""
-        with self._lock:
-            if len(self._rows) > _CACHED_CHUNKS or self._filled > _CACHED_WORDS:
-                self._start_table()
-            rows = np.frombuffer(b"".join(map(self._rows.__getitem__, chunks)), np.int32)
-            self._fill()
-            return Tokens(rows, self._vectors, self._is_common, self._rows.names)
-
-    def _fill(self) -> None:
-        names = self._rows.names
-        if (more := len(names) - len(self._vectors)) > 0:
-            self._vectors = np.pad(self._vectors, ((0, more), (0, 0)))
-            self._is_common = np.pad(self._is_common, (0, more))
-        while new := names[self._filled : self._filled + 2_000]:
-            rows = slice(self._filled, self._filled + len(new))
-            frequencies = np.array([self._common.get(token, 0.0) for token in new])
-            weights = weight_for(frequencies) * np.array(list(map(_is_word, new)))
-            vectors = (directions(new) - self._mean) @ self._matrix
-            vectors *= weights[:, None]
-            self._vectors[rows] = np.rint(vectors, out=vectors).clip(-127, 127, out=vectors)
-            self._is_common[rows], self._filled = frequencies > 0, rows.stop
+    def read(self, chunks: Iterable[str]) -> tuple[Rows, "WordTable"]:
+        """The row of each token, and the table that has it. `chunks` are as `words.folded_chunks` gives them."""
+        if (table := self._table).is_full:
+            table = self._table = WordTable(self)  # a new one, since a caller may still hold the old
+        return table.rows_of(chunks), table
 
     def of_tokens(self, tokens: Iterable[str]) -> NDArray[np.int8]:
         """A row for each. It is zero for numbers, punctuation and other scripts."""
-        rows, vectors, _, _ = self.read([f" {token}" for token in tokens])
-        return vectors.take(rows, axis=0)
+        rows, table = self.read([f" {token}" for token in tokens])
+        return table.vectors(rows)
 
     def of_text(self, text: str) -> Floats:
         """The unit vector of a few words, such as a term or a link's name."""
-        rows, vectors, _, _ = self.read(words.folded_chunks(text))
-        return unit(vectors.take(rows, axis=0).sum(axis=0))
+        rows, table = self.read(words.folded_chunks(text))
+        return unit(table.vectors(rows).sum(axis=0))
+
+    def compute(self, tokens: Sequence[str]) -> Floats:
+        """Their vectors, in whole numbers that fit a byte."""
+        weights = [weight_for(self.common.get(token, 0.0)) * _is_word(token) for token in tokens]
+        vectors = (directions(tokens) - self._mean) @ self._matrix
+        vectors *= np.array(weights)[:, None]
+        rounded: Floats = np.rint(vectors, out=vectors).clip(-127, 127)
+        return rounded
 
 
-class _RowsOfChunks(dict[str, bytes]):
-    """For a piece of folded text, the rows of its tokens. As bytes, a whole page's are joined in one call."""
+class WordTable(dict[str, bytes]):
+    """The words met so far, each with a row. As a dict, it has the rows of each chunk, as bytes that are quick to join.
 
-    def __init__(self, common: Container[str]) -> None:
+    Vectors are worked out when one is asked for, and then for all new words at once, which is cheaper.
+    """
+
+    def __init__(self, source: WordVectors) -> None:
         super().__init__({words.BLOCK_END: _pack(BLOCK_END_ROW)})
-        self._common = common
-        self.names = [""] * (OTHER_WORD_ROW + 1)
+        self._source, self._lock = source, threading.Lock()
+        self.words = [""] * (OTHER_WORD_ROW + 1)
+        self._vectors, self._is_common = np.zeros((_ROWS, DIMENSIONS), np.int8), np.zeros(_ROWS, np.bool_)
+        self._filled = len(self.words)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self) > _CACHED_CHUNKS or len(self.words) > _CACHED_WORDS
+
+    def rows_of(self, chunks: Iterable[str]) -> Rows:
+        with self._lock:
+            return np.frombuffer(b"".join(map(self.__getitem__, chunks)), np.int32)
 
     def __missing__(self, chunk: str) -> bytes:
         token = chunk[1:]
         if not (token.isalpha() and chunk[0] == " "):
             tokens = words.without_case(chunk).split()
             rows = b"".join([self[f" {each}"] if each.isalpha() else _NO_WORD for each in tokens])
-        elif _is_word(token) or token in self._common:
-            rows = self[chunk] = _pack(len(self.names))
-            self.names.append(token)
+        elif _is_word(token) or token in self._source.common:
+            rows = _pack(len(self.words))
+            self.words.append(token)
         else:
             rows = _pack(OTHER_WORD_ROW)
         if len(chunk) <= _LONGEST_CACHED:
             self[chunk] = rows
         return rows
+
+    def vectors(self, rows: Rows) -> NDArray[np.int8]:
+        self._fill()
+        return self._vectors.take(rows, axis=0)
+
+    def are_common(self, rows: Rows) -> NDArray[np.bool_]:
+        self._fill()
+        return self._is_common.take(rows)
+
+    def _fill(self) -> None:
+        with self._lock:
+            if (more := len(self.words) - len(self._vectors)) > 0:
+                self._vectors = np.pad(self._vectors, ((0, more), (0, 0)))
+                self._is_common = np.pad(self._is_common, (0, more))
+            while new := self.words[self._filled : self._filled + _WORDS_AT_ONCE]:
+                rows = slice(self._filled, self._filled + len(new))
+                self._vectors[rows] = self._source.compute(new)
+                self._is_common[rows], self._filled = list(map(self._source.common.__contains__, new)), rows.stop
 
 
 def _is_word(token: str) -> bool:

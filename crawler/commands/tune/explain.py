@@ -10,7 +10,6 @@ from crawler.core.records import STEP, Document
 from crawler.core.results import DomainReasons, Explanation, Match, MeaningReasons, TermReasons
 from crawler.inputs.scope import Scope
 from crawler.inputs.settings import Settings, read_settings
-from crawler.scoring.layout import Layout
 from crawler.scoring.meaning import languages_of
 from crawler.scoring.scorer import Scorer
 from crawler.scoring.spans import spans_in
@@ -137,7 +136,7 @@ def _meanings(scorer: Scorer, document: Document) -> dict[int, MeaningReasons]:
     """By the place of each domain that uses meaning."""
     if not scorer.subjects:
         return {}
-    layout, found = Layout(document), {}
+    layout, found = scorer.lay_out(document), {}
     summaries = scorer.summaries(layout)
     trusts = dict(zip(languages_of(scorer.domains), summaries["trust"][0], strict=True))
     effect = scorer.subjects.effect(summaries)
@@ -145,7 +144,7 @@ def _meanings(scorer: Scorer, document: Document) -> dict[int, MeaningReasons]:
     spellings = {"".join(tokens_of(word)): word for word in dict.fromkeys(reversed(written))}
     for place, subject in scorer.subjects.items():
         fit, factor, contribution = (each[0, place].item() for each in effect)
-        tokens = subject.telling_words(layout.page_words) if contribution else []
+        tokens = subject.telling_words(layout.page_words[subject.meaning.language]) if contribution else []
         words = [spellings.get(token, token) for token in tokens]
         fit = round(fit, 3) if trusts[subject.meaning.language] else None
         found[place] = MeaningReasons(fit, factor, round(contribution, 9), words)

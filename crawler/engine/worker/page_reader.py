@@ -1,5 +1,6 @@
 """The way of a page from its response on: extract, score, rank. A crawl and an import share it."""
 
+import asyncio
 import logging
 import traceback
 from collections.abc import Awaitable, Callable
@@ -38,6 +39,8 @@ from crawler.web.extract.fingerprints import fingerprint
 from crawler.web.extract.interstitials import interstitial_redirect
 from crawler.web.extract.sitemaps import Sitemap
 from crawler.web.fetch.responses import Response
+
+_LONG_PAGE = 100_000  # characters
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +89,13 @@ class PageReader:
             if is_unchanged(leased, outcome):
                 message = self._compress(response) if leased.lacks_response else None
                 return Unchanged(outcome.etag, outcome.last_modified, message)
-            scores = self.scorer.score(document, response.url)
+        await _wait_for_others(document)
+        with self.watchdog.reading(leased.url):
+            layout = self.scorer.lay_out(document)
+        await _wait_for_others(document)
+        with self.watchdog.reading(leased.url):
+            scores = self.scorer.score_layout(layout, response.url)
+        del layout
         is_relevant = any(scores.relevant)
         if not (is_relevant or self.keeps_irrelevant or leased.has_content):
             return Failed(response.url, NOT_RELEVANT, response.status, "skipped")
@@ -97,6 +106,7 @@ class PageReader:
             return self._hold(leased, suspect, answer, is_archivable=is_archivable)
 
         # Rank
+        await _wait_for_others(document)
         with self.watchdog.reading(leased.url):
             links = self.ranker.rank_page(leased, response.url, document, scores, int(row.pattern))
         if self.keeps_responses and is_relevant and is_archivable:
@@ -161,6 +171,15 @@ class PageReader:
                 f"{leased.url} met an {reason}. This is a fault of Ontocrawl; please report it.", exc_info=error
             )
         return Failed(leased.url, reason)
+
+
+async def _wait_for_others(document: Document) -> None:
+    """Pages that arrived together take each step together, while its code and tables are in the processor's cache.
+
+    A long page gains nothing by that, and many at once would take much memory.
+    """
+    if len(document.text) + 100 * len(document.links) < _LONG_PAGE:
+        await asyncio.sleep(0)
 
 
 def _completed(document: Document, url: str, content_signals: frozenset[str]) -> Document:

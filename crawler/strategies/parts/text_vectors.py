@@ -20,7 +20,7 @@ def sums_of(texts: Sequence[str], language: str) -> Vectors:
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         lines = "\n".join([text.replace("\n", " ") for text in texts[start : start + _TEXTS_AT_ONCE]])
         lines = lines.replace("\0", " ")  # `fold` would end a block there
-        rows, vectors, _, _ = vectors_for(language).read(words.folded_chunks(lines))
+        rows, table = vectors_for(language).read(words.folded_chunks(lines))
         ends = np.flatnonzero(rows == BLOCK_END_ROW)
         firsts = np.append(0, ends[:-1] + 1)
         # All first tokens are added at once, then all second ones, and so on. The longest texts come first.
@@ -28,7 +28,7 @@ def sums_of(texts: Sequence[str], language: str) -> Vectors:
         firsts, lengths = firsts[order], (ends - firsts)[order]
         part = np.zeros((len(ends), DIMENSIONS), np.int16)
         for place, count in enumerate((-lengths).searchsorted(-np.arange(min(lengths[0], _MOST_TOKENS))).tolist()):
-            part[:count] += vectors.take(rows.take(firsts[:count] + place), axis=0)
+            part[:count] += table.vectors(rows.take(firsts[:count] + place))
         sums[start + order] = part
     return sums
 

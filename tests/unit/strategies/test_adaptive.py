@@ -68,7 +68,7 @@ def test_words_of_like_meaning_raise_a_link_though_none_is_a_term(links):
 
 
 def test_no_vectors_are_loaded_for_a_domain_without_meaning(monkeypatch):
-    monkeypatch.delattr(vectors.WordVectors, "of_tokens")
+    monkeypatch.delattr(vectors.WordVectors, "read")
     assert (
         Frontier(PLAIN_MEDICINE).visit("s", "doctor", ("1", "surgery", "now"), ("2", "sugar"), title="Doctor").odds()
         > 1
