@@ -88,10 +88,13 @@ class Project:
         use: str | Iterable[str] = (),
         skip: str | Iterable[str] = (),
         replace: bool = False,
+        picture: PathLike | None = None,
+        text_blocks: bool = False,
     ) -> Rows:
         """Add a domain whose weight table comes from keywords and example pages. One row for each term.
 
-        With `blocks`, write nothing, and return a row for each block that `use` and `skip` can name.
+        With `blocks`, leave the project as it is, and return a row for each block that `use` and `skip` can name.
+        `picture` also draws the blocks in a PNG file, and `text_blocks` lists them without the browser.
         """
         from crawler.commands.setup.draft import draft
 
@@ -104,6 +107,8 @@ class Project:
             use=use,
             skip=skip,
             replace=replace,
+            picture=picture,
+            text_blocks=text_blocks,
         )
 
     def discover(

@@ -11,12 +11,13 @@ from tests.support.servers import Web
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_environment():
-    """No test may reach the developer's proxy or database."""
+def _own_environment(tmp_path_factory):
+    """No test may reach the developer's proxy, database or cache."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.lower().endswith("_proxy") or name == "ONTOCRAWL_DATABASE_URL":
                 patch.delenv(name)
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("SSL_CERT_FILE", os.devnull)  # nor trust a real authority; loading them all is slow, too
         yield
 

@@ -89,6 +89,8 @@ def draft(
     keyword: Annotated[Many, typer.Option(metavar="WORDS", help="A word or phrase, or several with commas.")] = None,
     example: Annotated[Many, typer.Option(metavar="FILE_OR_URL", help="A page on the subject. Repeat it.")] = None,
     blocks: Annotated[bool, typer.Option("--blocks", help="Only list the examples' blocks.")] = False,
+    picture: Annotated[Path | None, typer.Option(metavar="FILE", help="List them, and draw them in a PNG.")] = None,
+    text_blocks: Annotated[bool, typer.Option("--text-blocks", help="List them without the browser.")] = False,
     use: Annotated[Many, typer.Option(metavar="BLOCKS", help="Of their examples, count only these: 1.2,1.5-8.")] = None,
     skip: Annotated[Many, typer.Option(metavar="BLOCKS", help="Do not count these.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the domain's weight table.")] = False,
@@ -109,10 +111,14 @@ def draft(
         use=use or (),
         skip=skip or (),
         replace=replace,
+        picture=picture,
+        text_blocks=text_blocks,
     )
-    if blocks:
+    if blocks or picture or text_blocks:
         _show_blocks(rows) if form is Format.TABLE else print_rows(rows, form)
-        note("Nothing was written. Run this again without --blocks, and choose blocks with --use or --skip.")
+        flags = {"--blocks": blocks, "--picture": picture, "--text-blocks": text_blocks}
+        given = " and ".join(flag for flag, value in flags.items() if value)
+        note(f"No table was written. Run this again without {given}, and choose blocks with --use or --skip.")
         return
     print_rows(rows, form)
     domain = read_settings(workspace.path).domains[name]

@@ -1,5 +1,6 @@
 """Reads the files and URLs that a curator names on the command line."""
 
+import contextlib
 import mimetypes
 import os
 from collections.abc import Iterable, Sequence
@@ -7,40 +8,60 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crawler.core import urls
+from crawler.core.boxes import PageView
 from crawler.core.errors import InputError
+from crawler.core.messages import inform
 from crawler.core.records import Document
 from crawler.inputs.files import read_bytes
 from crawler.inputs.scope import Scope
 from crawler.inputs.settings import Settings
-from crawler.web.batch_fetcher import BatchFetcher
+from crawler.web.batch_fetcher import BatchFetcher, run_to_end
 from crawler.web.extract import documents
-from crawler.web.extract.headings import heading_lines
+from crawler.web.fetch.browser import RenderError
 from crawler.web.fetch.client import FetchError
 from crawler.web.fetch.content_coding import MAX_BODY_BYTES, TOO_LARGE, BodyError
 from crawler.web.fetch.responses import Response
+from crawler.web.views.viewer import FILE_URL, view_pages
 
 
 class GivenPage(NamedTuple):
     document: Document
     url: str | None  # after any redirects; None for a file
-    headings: frozenset[str]
+    html: Response | None  # None for any other type
+    view: PageView | RenderError | None = None  # where one was asked for
 
 
-def read_given(sources: Sequence[str], settings: Settings, verb: str, forgotten: Iterable[str] = ()) -> list[GivenPage]:
-    """`verb` says in messages what the pages are for, such as "score"."""
+def read_given(
+    sources: Sequence[str], settings: Settings, verb: str, forgotten: Iterable[str] = (), *, views: bool = False
+) -> list[GivenPage]:
+    """`verb` says in messages what the pages are for, such as "score". With `views`, the browser lays out the HTML."""
+    fetcher = None
     addresses = {source: url for source in sources if (url := as_url(source))}
     pages = {source: _read_file(Path(source), verb) for source in sources if source not in addresses}
     if addresses:
         hosts = map(urls.host_of, addresses.values())
         scope = Scope(settings.crawl, hosts, allow_private=settings.fetch.allow_private).without(forgotten)
-        fetched = BatchFetcher(settings.fetch, scope, _read_response).read(addresses.values())
+        fetcher = BatchFetcher(settings.fetch, scope, _read_response)
+        fetched = fetcher.read(addresses.values())
         for source, url in addresses.items():
             if isinstance(page := fetched[url], FetchError):
                 raise InputError(
                     f"{url}: cannot {verb} this URL: {page}. Check it, or save the page and {verb} the file."
                 )
             pages[source] = page
+    if views and (shown := {source: page.html for source, page in pages.items() if page.html}):
+        if fetcher:  # which is slow, at the hosts' pace
+            inform("Fetching style sheets, to lay out the examples.")
+        for source, view in zip(shown, run_to_end(_view(list(shown.values()), settings, fetcher)), strict=True):
+            pages[source] = pages[source]._replace(view=view)
     return [pages[source] for source in sources]
+
+
+async def _view(
+    pages: list[Response], settings: Settings, fetcher: BatchFetcher[GivenPage] | None
+) -> list[PageView | RenderError]:
+    async with fetcher.fetching_parts() if fetcher else contextlib.nullcontext() as fetch:
+        return await view_pages(pages, settings, fetch)
 
 
 def as_url(source: str) -> str | None:
@@ -61,8 +82,8 @@ def _read_file(path: Path, verb: str) -> GivenPage:
     try:
         if len(body) > MAX_BODY_BYTES:
             raise BodyError(TOO_LARGE)
-        document, kind = documents.read_body(body, content_type, "http://file.invalid/")
-        return GivenPage(document, None, _headings(body, content_type, kind))
+        document, kind = documents.read_body(body, content_type, FILE_URL)
+        return _given(Response(FILE_URL, 200, ((b"content-type", content_type.encode()),), body), document, kind, None)
     except BodyError as error:
         raise InputError(
             f"{path}: cannot {verb} this file: {error}. Give HTML, PDF, Word (.docx) or plain text."
@@ -70,9 +91,8 @@ def _read_file(path: Path, verb: str) -> GivenPage:
 
 
 def _read_response(response: Response, document: Document, kind: str) -> GivenPage:
-    body = response.decompressed()
-    return GivenPage(document, response.url, _headings(body, response.header("content-type"), kind))
+    return _given(response, document, kind, response.url)
 
 
-def _headings(body: bytes, content_type: str, kind: str) -> frozenset[str]:
-    return heading_lines(body, content_type) if kind == documents.HTML else frozenset()
+def _given(response: Response, document: Document, kind: str, url: str | None) -> GivenPage:
+    return GivenPage(document, url, response if kind in (documents.HTML, documents.XHTML) else None)

@@ -3,10 +3,10 @@
 import asyncio
 import contextlib
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Container, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Coroutine, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from crawler.core import cancelling, urls
 from crawler.core.errors import InputError
@@ -16,7 +16,7 @@ from crawler.inputs.settings import FetchSettings
 from crawler.web.extract import documents, empty_pages
 from crawler.web.extract.interstitials import interstitial, interstitial_redirect
 from crawler.web.fetch import redirects, robots
-from crawler.web.fetch.client import Client, FetchError, FinalFetchError, ProxyError
+from crawler.web.fetch.client import Client, FetchError, FinalFetchError, ProxyError, WantsBody
 from crawler.web.fetch.content_coding import BodyError
 from crawler.web.fetch.rate_limit import RateLimiter
 from crawler.web.fetch.responses import Response
@@ -25,6 +25,10 @@ _FAILURES_IN_A_ROW = 3  # or a dead host would cost a timeout for each of its UR
 _MOST_PAGE_REDIRECTS = 5  # by script or meta refresh
 
 Page = TypeVar("Page")
+_Result = TypeVar("_Result")
+
+FetchPart = Callable[[str, Mapping[str, str]], Awaitable[Response]]
+"""Takes the URL of a part of a page, and request headers. Returns a success, or raises FetchError."""
 
 
 class _Moved(NamedTuple):
@@ -36,6 +40,22 @@ def refusal(scope: Scope, url: str, *, is_link: bool = False) -> str | None:
     if (reason := scope.refusal(url)) and (is_link or reason == FORGOTTEN):
         return reason
     return scope.ban(urls.host_of(url)) or ("it matches deny_patterns" if scope.is_denied(url) else None)
+
+
+def run_to_end(work: Coroutine[Any, Any, _Result]) -> _Result:
+    """Ctrl-C or a job's Cancel ends it early."""
+    loop = asyncio.new_event_loop()
+    # In a thread, since a notebook already runs an event loop in the calling one.
+    with contextlib.closing(loop), ThreadPoolExecutor(1) as thread:
+        task = loop.create_task(work)
+        try:
+            running = thread.submit(loop.run_until_complete, task)
+            with cancelling.interruptible(lambda: task.cancelling() or loop.call_soon_threadsafe(task.cancel)):
+                return running.result()
+        except ProxyError as error:
+            raise InputError(str(error)) from None
+        finally:
+            loop.call_soon_threadsafe(task.cancel)  # Ctrl-C must not wait for the rest
 
 
 class BatchFetcher(Generic[Page]):
@@ -60,18 +80,29 @@ class BatchFetcher(Generic[Page]):
 
     def read(self, addresses: Iterable[str], links: Container[str] = ()) -> dict[str, Page | FetchError]:
         """Each URL's page, or why it gave none. Those in `links` are held to the rules for links at every hop."""
-        loop = asyncio.new_event_loop()
-        # In a thread, since a notebook already runs an event loop in the calling one.
-        with contextlib.closing(loop), ThreadPoolExecutor(1) as thread:
-            task = loop.create_task(self._read_all(list(dict.fromkeys(addresses)), links))
+        return run_to_end(self._read_all(list(dict.fromkeys(addresses)), links))
+
+    @contextlib.asynccontextmanager
+    async def fetching_parts(self) -> AsyncIterator[FetchPart]:
+        """For what a browser asks for on behalf of the pages read. The rules are those for a rendered seed."""
+
+        async def get(url: str, headers: Mapping[str, str]) -> Response:
+            if reason := self._scope.refusal(url, 0):
+                raise FetchError(reason)
+            return await self._get(client, url, dict(headers), lambda _: True)
+
+        async def fetch(url: str, headers: Mapping[str, str]) -> Response:
             try:
-                running = thread.submit(loop.run_until_complete, task)
-                with cancelling.interruptible(lambda: task.cancelling() or loop.call_soon_threadsafe(task.cancel)):
-                    return running.result()
-            except ProxyError as error:
-                raise InputError(str(error)) from None
-            finally:
-                loop.call_soon_threadsafe(task.cancel)  # Ctrl-C must not wait for the rest
+                response = await redirects.follow(await get(url, headers), get)
+            except (BodyError, ProxyError) as error:
+                raise FetchError(str(error)) from None
+            if not response.is_success:
+                raise FetchError(f"HTTP {response.status}")
+            return response
+
+        self._locks = defaultdict(asyncio.Lock)
+        async with Client(self._settings, self._scope.may_be_private) as client:
+            yield fetch
 
     async def _read_all(self, addresses: list[str], links: Container[str]) -> dict[str, Page | FetchError]:
         self._locks = defaultdict(asyncio.Lock)
@@ -123,11 +154,13 @@ class BatchFetcher(Generic[Page]):
             url = page.target
         raise FetchError("too many redirects")
 
-    async def _get(self, client: Client, url: str, headers: dict[str, str]) -> Response:
+    async def _get(
+        self, client: Client, url: str, headers: dict[str, str], wants_body: WantsBody = documents.wants_body
+    ) -> Response:
         rules = await self._rules_of(client, urls.origin_of(url))
         if not rules.allows(url):
             raise FetchError(DISALLOWED)
-        request = partial(client.get, url, documents.wants_body, headers=headers)
+        request = partial(client.get, url, wants_body, headers=headers)
         response = await self._rate_limited(urls.host_of(url), rules.crawl_delay, request)
         if response.is_redirect and response.location and (reason := interstitial_redirect(url, response.location)):
             raise FetchError(reason)

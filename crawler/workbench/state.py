@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from starlette.datastructures import UploadFile
 
+from crawler.commands.setup.draft_examples import Example
 from crawler.commands.tune.checked_edits import digest
 from crawler.commands.workspace import Workspace
 from crawler.core.errors import InputError, OntocrawlError
@@ -60,8 +61,8 @@ class Sketch(NamedTuple):
 
     name: str
     keywords: str
-    examples: list[str]
-    blocks: Rows
+    examples: list[Example]
+    key: str  # tells it from an earlier one of the same name, whose numbers meant other text
 
 
 class Upload(NamedTuple):
@@ -125,7 +126,7 @@ class AppState:
         if stamp == self._forget_stamp:
             return
         self._forget_stamp, self.figures, self.suggestions, self.candidates = stamp, Figures(), {}, {}
-        self.selections = Selections()
+        self.selections, self.sketches = Selections(), {}
         with self._exporting:
             self._drop_exports(0)
 

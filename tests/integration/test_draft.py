@@ -116,7 +116,7 @@ def test_settings_without_a_domain_give_the_proxy(prepared, web):
 
 
 def test_blocks_are_listed_and_chosen(prepared, mixed):
-    rows = prepared.draft("bees", examples=mixed, blocks=True)
+    rows = prepared.draft("bees", examples=mixed, text_blocks=True)
     assert [(row["block"], row["counts"], row["opening"][:20]) for row in rows] == [
         ("1.0", False, "Sitemap Webshop"),
         ("1.1", True, "Notes / Keeping bees"),
@@ -131,6 +131,16 @@ def test_blocks_are_listed_and_chosen(prepared, mixed):
     assert topics() == {"hive", "taxpayer"}
     assert topics(use="1.1") == topics(skip=[2]) == {"hive"}
     assert topics(use="1.0-1.2", skip="1.1") == {"taxpayer", "Webshop"}
+
+
+def test_without_a_browser_blocks_go_by_the_text(tmp_path, mixed, caplog):
+    (tmp_path / "ontocrawl.toml").write_text('[render]\nbrowser = "no such program"')
+    project = Project(tmp_path)
+    assert [row["block"] for row in project.draft("bees", examples=mixed, blocks=True)] == ["1.0", "1.1", "1.2"]
+    assert "taxpayer" not in weights(project.draft("bees", examples=mixed, use="1.1"))
+    assert "listed" not in caplog.text
+    with pytest.raises(InputError, match="--picture needs Playwright and Chromium"):
+        project.draft("bees", examples=mixed, picture=tmp_path / "page.png")
 
 
 def test_a_text_without_headings_splits_where_its_words_change():
@@ -172,6 +182,8 @@ def test_nothing_is_overwritten_unasked(prepared):
         ("../bees", {}, "cannot name a domain"),
         ("bees", {"examples": []}, "nothing to draft from"),
         ("bees", {"examples": [], "blocks": True}, "Give one with --example"),
+        ("bees", {"picture": "page.jpg"}, "must end in .png"),
+        ("bees", {"picture": "page.png", "text_blocks": True}, "Leave out one"),
         ("bees", {"examples": "missing.html"}, "no such file"),
         ("bees", {"keywords": "?!"}, "not a word or phrase"),
         ("bees", {"keywords": "hive" * 60}, "over 200 characters"),

@@ -1,23 +1,32 @@
 """`draft`: makes a new domain from keywords and example pages."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
 from crawler.analysis.centroid import draft_terms
 from crawler.commands.arguments import PathLike, listed
-from crawler.commands.setup.draft_blocks import ExamplePage, block_rows, chosen_texts, split_page
+from crawler.commands.setup.draft_blocks import block_rows, choose, chosen_texts
+from crawler.commands.setup.draft_examples import (
+    Example,
+    as_listed,
+    has_browser,
+    list_examples,
+    picture_paths,
+    read_examples,
+    save_pictures,
+)
 from crawler.commands.setup.init import blank_settings
 from crawler.commands.setup.seed_lists import add_entries, file_stem
-from crawler.commands.sources import GivenPage, as_url
+from crawler.commands.sources import as_url
 from crawler.commands.workspace import Workspace, for_fetching
 from crawler.core.errors import InputError
 from crawler.core.messages import warn
-from crawler.core.records import Tables, Term
+from crawler.core.records import Document, Tables, Term
 from crawler.core.results import Rows
 from crawler.inputs import tables
 from crawler.inputs.files import project_path, read_bytes, write_whole
-from crawler.inputs.settings import FILE_NAME, checked_settings, read_settings
+from crawler.inputs.settings import FILE_NAME, Settings, checked_settings, read_settings
 from crawler.inputs.settings_editor import editing_settings
 from crawler.scoring.domains import default_domain
 from crawler.scoring.scorer import Scorer
@@ -37,35 +46,81 @@ def draft(
     use: str | Iterable[str] = (),
     skip: str | Iterable[str] = (),
     replace: bool = False,
+    picture: PathLike | None = None,
+    text_blocks: bool = False,
 ) -> Rows:
     """Everything is checked before anything is written."""
-    new, sources = _NewDomain(workspace.path, name), listed(examples)
+    new, sources, used, skipped = _NewDomain(workspace.path, name), listed(examples), listed(use), listed(skip)
     settings = for_fetching(new.settings)
-    if blocks:
-        if not sources:
-            raise InputError("--blocks lists the blocks of example pages. Give one with --example.")
-        return block_rows(sources, _split(workspace.read_given(sources, settings, "use")), listed(use), listed(skip))
+    if blocks or picture is not None or text_blocks:
+        return _list_blocks(workspace, settings, sources, used, skipped, picture, text_blocks)
     names = _keywords(listed(keywords))
     if not names and not sources:
         raise InputError("There is nothing to draft from. Give --keyword WORDS or --example FILE_OR_URL.")
     path = new.table_path(replace)
-    given = workspace.read_given(sources, settings, "use")
-    texts = chosen_texts(_split(given), listed(use), listed(skip))
-    terms = draft_terms(names, list(filter(None, texts)))
+    read = read_examples(workspace, sources, settings, by_layout=False)
+    return _write(new, path, names, as_listed(read, used, skipped, settings), used, skipped)
+
+
+def examples_to_pick_from(workspace: Workspace, name: str, sources: list[str]) -> list[Example]:
+    """For a caller that shows the blocks itself, and then calls `draft_from_picked`."""
+    return read_examples(workspace, sources, for_fetching(_NewDomain(workspace.path, name).settings), by_layout=True)
+
+
+def draft_from_picked(
+    workspace: Workspace, name: str, keywords: str, examples: Sequence[Example], picked: Container[str]
+) -> Rows:
+    """Only the picked blocks count. No example is read again, so they hold the text that was shown."""
+    new = _NewDomain(workspace.path, name)
+    blocks = [f"{place}.{number}" for place, each in enumerate(examples, 1) for number in each.page.blocks]
+    use, skip = ([block for block in blocks if (block in picked) == kind] for kind in (True, False))
+    return _write(new, new.table_path(replace=False), _keywords([keywords]), examples, use, skip)
+
+
+def _list_blocks(
+    workspace: Workspace,
+    settings: Settings,
+    sources: list[str],
+    use: list[str],
+    skip: list[str],
+    picture: PathLike | None,
+    text_blocks: bool,
+) -> Rows:
+    if not sources:
+        raise InputError("--blocks lists the blocks of example pages. Give one with --example.")
+    paths = [] if picture is None else picture_paths(Path(picture), len(sources))
+    if paths and text_blocks:
+        raise InputError("--text-blocks uses no browser, so it cannot draw a --picture. Leave out one of them.")
+    if paths and not has_browser(settings):
+        raise InputError(
+            "--picture needs Playwright and Chromium. In Ontocrawl's clone, run: pip install '.[render]'. "
+            "Then install Chromium, or name it in [render] browser."
+        )
+    examples = list_examples(workspace, sources, settings, by_layout=not text_blocks)
+    pages = [example.page for example in examples]
+    rows = block_rows(sources, pages, use, skip)
+    if paths:
+        save_pictures(examples, paths, choose(pages, use, skip))
+    return rows
+
+
+def _write(
+    new: "_NewDomain", path: Path, keywords: list[str], examples: Sequence[Example], use: list[str], skip: list[str]
+) -> Rows:
+    texts = chosen_texts([example.page for example in examples], use, skip)
+    terms = draft_terms(keywords, list(filter(None, texts)))
     if not terms:
         raise InputError(
             "No word stands out in the text that counts. Give other examples or blocks, or add --keyword WORDS."
         )
-    new.save(path, terms, [url for url in map(as_url, sources) if url])
-    for source, text in zip(sources, texts, strict=True):
+    new.save(path, terms, [url for example in examples if (url := as_url(example.source))])
+    for example, text in zip(examples, texts, strict=True):
         if not text:
-            warn(f"{source} adds no text: it is empty, skipped or a copy of an earlier example.")
-    new.advise(names, terms, {source: page for source, page, text in zip(sources, given, texts, strict=True) if text})
+            warn(f"{example.source} adds no text: it is empty, skipped or a copy of an earlier example.")
+    new.advise(
+        keywords, terms, {each.source: each.document for each, text in zip(examples, texts, strict=True) if text}
+    )
     return Rows(["term", "weight", "reason"], terms)
-
-
-def _split(pages: list[GivenPage]) -> list[ExamplePage]:
-    return [split_page(page.document, page.headings) for page in pages]
 
 
 class _NewDomain:
@@ -110,11 +165,11 @@ class _NewDomain:
             path.unlink() if before is None else write_whole(path, before)
             raise
 
-    def advise(self, keywords: list[str], terms: list[Term], examples: dict[str, GivenPage]) -> None:
+    def advise(self, keywords: list[str], terms: list[Term], examples: dict[str, Document]) -> None:
         own = self._domains.get(self._name)
         table = Tables(tuple(terms))
         scorer = Scorer([default_domain(self._name, table)])
-        scores = {source: scorer.score(page.document, None) for source, page in examples.items()}
+        scores = {source: scorer.score(document, None) for source, document in examples.items()}
         matched = {terms[count.term].term for each in scores.values() for count in each.counts}
         for keyword in keywords:
             if len(keyword.split()) > _LONGEST_PHRASE and keyword not in matched:

@@ -1,10 +1,11 @@
 """The blocks of example pages, their numbers, and which of them count."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from crawler.analysis.segments import segment
+from crawler.core.boxes import Box, PageView
 from crawler.core.errors import InputError
 from crawler.core.records import Document
 from crawler.core.results import Rows
@@ -18,14 +19,22 @@ _NUMBERS = re.compile(r"(?:(\d{1,6})\.)?(\d{1,6})(?:[-–](?:\1\.)?(\d{1,6}))?")
 
 class ExamplePage(NamedTuple):
     title: str
-    blocks: dict[int, list[str]]  # the lines of each, from 1; all boilerplate is block 0
+    blocks: dict[int, list[str]]  # the lines of each, from 1; block 0 is the boilerplate that has no number of its own
+    boilerplate: frozenset[int] = frozenset({BOILERPLATE})  # the blocks that count only if they are named
+    view: PageView | None = None
+    boxes: Mapping[int, list[Box]] = {}  # where each block is in the view's picture
+
+
+def lines_of(document: Document) -> tuple[list[str], frozenset[int]]:
+    """The lines, and the numbers of those that are boilerplate."""
+    lines = document.text.split("\n") if document.text else []
+    # As in scoring, a page of nothing but menus is judged by its menus.
+    return lines, document.boilerplate if len(document.boilerplate) < len(lines) else frozenset()
 
 
 def split_page(document: Document, headings: Collection[str] = ()) -> ExamplePage:
-    """The numbers depend on this page alone."""
-    lines = document.text.split("\n") if document.text else []
-    # As in scoring, a page of nothing but menus is judged by its menus.
-    boilerplate = document.boilerplate if len(document.boilerplate) < len(lines) else frozenset()
+    """By its text. The numbers depend on this page alone."""
+    lines, boilerplate = lines_of(document)
     content = [line for number, line in enumerate(lines) if number not in boilerplate]
     blocks = {BOILERPLATE: [lines[number] for number in sorted(boilerplate)]} if boilerplate else {}
     for number, span in enumerate(segment(content, headings), start=1):
@@ -35,12 +44,13 @@ def split_page(document: Document, headings: Collection[str] = ()) -> ExamplePag
 
 def block_rows(sources: Sequence[str], pages: Sequence[ExamplePage], use: Sequence[str], skip: Sequence[str]) -> Rows:
     rows = []
-    for place, (source, page, chosen) in enumerate(zip(sources, pages, _choose(pages, use, skip), strict=True), 1):
+    for place, (source, page, chosen) in enumerate(zip(sources, pages, choose(pages, use, skip), strict=True), 1):
         for number, lines in page.blocks.items():
             text = " / ".join(lines)
-            opening = text if len(text) <= _OPENING_LENGTH else text[:_OPENING_LENGTH].rsplit(" ", 1)[0] + "…"
+            end = text.rfind(" ", _OPENING_LENGTH // 2, _OPENING_LENGTH)  # Chinese may have no space to end at
+            opening = text if len(text) <= _OPENING_LENGTH else text[: end if end > 0 else _OPENING_LENGTH] + "…"
             size = sum(len(line.split()) for line in lines)
-            rows.append((f"{place}.{number}", source, number in chosen, number == BOILERPLATE, size, opening))
+            rows.append((f"{place}.{number}", source, number in chosen, number in page.boilerplate, size, opening))
     return Rows(["block", "example", "counts", "boilerplate", "words", "opening"], rows)
 
 
@@ -48,9 +58,9 @@ def chosen_texts(pages: Sequence[ExamplePage], use: Sequence[str] = (), skip: Se
     """Each page's text that counts. A sentence counts once, or a site's stock ones would pass for the subject."""
     seen: set[str] = set()
     texts = []
-    for page, chosen in zip(pages, _choose(pages, use, skip), strict=True):
+    for page, chosen in zip(pages, choose(pages, use, skip), strict=True):
         lines = [line for number in sorted(chosen) for line in page.blocks[number]]
-        if chosen >= page.blocks.keys() - {BOILERPLATE} and lines:  # the title speaks of the whole page
+        if chosen >= page.blocks.keys() - page.boilerplate and lines:  # the title speaks of the whole page
             lines.insert(0, _own_title(page, pages))
         sentences = dict.fromkeys(sentence for line in lines for sentence in _SENTENCE_END.split(line))
         texts.append("\n".join(sentence for sentence in sentences if sentence and sentence not in seen))
@@ -68,15 +78,15 @@ def _own_title(page: ExamplePage, pages: Sequence[ExamplePage]) -> str:
     return ". ".join(part for part in parts(page.title) if part not in shared)
 
 
-def _choose(pages: Sequence[ExamplePage], use: Sequence[str], skip: Sequence[str]) -> list[set[int]]:
-    used, skipped = _named(use, pages, "--use"), _named(skip, pages, "--skip")
+def choose(pages: Sequence[ExamplePage], use: Sequence[str], skip: Sequence[str]) -> list[set[int]]:
+    used, skipped = named_blocks(use, pages, "--use"), named_blocks(skip, pages, "--skip")
     return [
-        (wanted or page.blocks.keys() - {BOILERPLATE}) - unwanted
+        (wanted or page.blocks.keys() - page.boilerplate) - unwanted
         for page, wanted, unwanted in zip(pages, used, skipped, strict=True)
     ]
 
 
-def _named(choices: Sequence[str], pages: Sequence[ExamplePage], flag: str) -> list[set[int]]:
+def named_blocks(choices: Sequence[str], pages: Sequence[ExamplePage], flag: str) -> list[set[int]]:
     named: list[set[int]] = [set() for _ in pages]
     for choice in (part for each in choices for part in each.replace(",", " ").split()):
         match = _NUMBERS.fullmatch(choice)

@@ -1,4 +1,4 @@
-"""Runs a page's scripts in headless Chromium. The browser has no network: the caller answers each of its requests."""
+"""Renders a page in headless Chromium. The browser has no network: the caller answers each of its requests."""
 
 import asyncio
 import contextlib
@@ -7,8 +7,8 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Awaitable, Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple, Self
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from crawler.core import urls
 from crawler.core.errors import CrawlError, InputError
@@ -36,12 +36,15 @@ _QUIET_SECONDS = 1.0  # with no request and no change, a page is done
 _RESTLESS_SECONDS = 5.0  # a clock or an animation changes for ever
 _LAST_WORD_SECONDS = 5.0
 _STATE = "document.readyState == 'complete' ? document.documentElement?.textContent.length ?? 0 : null"
-_WANTED = ("script", "xhr", "fetch")
+_LOOK_SECONDS = 15.0  # to measure a page and take its picture
+_FOR_SCRIPTS, _FOR_LOOKS = ("script", "xhr", "fetch"), ("stylesheet",)
 _PASSED_HEADER = re.compile(r"accept|accept-language|authorization|origin|referer|x-.*|.*api.*")
 _ALLOW_ORIGIN = "access-control-allow-origin"
 
 Fetch = Callable[[str, Mapping[str, str], bool], Awaitable[Response | None]]
 """Takes a URL, request headers and whether it is a script. Returns the response after any redirects, or refuses."""
+
+_Seen = TypeVar("_Seen")
 
 
 class RenderError(Exception):
@@ -86,7 +89,8 @@ class Browser:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._driver.stop(), _LAST_WORD_SECONDS)
 
-    async def _running(self) -> "playwright.Browser":
+    async def start(self) -> "playwright.Browser":
+        """Unless it is running. Raises CrawlError."""
         from playwright import async_api as playwright
 
         async with self._starting:
@@ -96,7 +100,10 @@ class Browser:
                 is_sandboxed = self._settings.sandbox and os.geteuid() != 0  # Chromium has no sandbox for root
                 try:
                     self._browser = await self._driver.chromium.launch(
-                        executable_path=program, args=_NO_NETWORK, chromium_sandbox=is_sandboxed
+                        executable_path=program,
+                        args=_NO_NETWORK,
+                        chromium_sandbox=is_sandboxed,
+                        timeout=1_000 * (self._settings.timeout + _LOOK_SECONDS),
                     )
                 except playwright.Error as error:
                     fix = "Correct [render] browser"
@@ -106,18 +113,42 @@ class Browser:
             return self._browser
 
     async def render(self, response: Response, fetch: Fetch) -> Rendered:
+        """Runs the page's scripts."""
+        tab, seconds = _Tab(response, fetch, _FOR_SCRIPTS), self._settings.timeout
+        try:
+            async with self._context(tab, seconds + _LAST_WORD_SECONDS) as context:
+                return await tab.load(context, seconds)
+        except TimeoutError:
+            raise RenderError(f"its scripts were still busy after {seconds:g} s") from None
+
+    async def look(
+        self,
+        response: Response,
+        fetch: Fetch,
+        window: tuple[int, int],
+        examine: Callable[["playwright.Page"], Awaitable[_Seen]],
+    ) -> tuple[_Seen, str | None]:
+        """Lays the page out with its styles, and runs none of its scripts. Also returns what a limit left out."""
+        tab, seconds = _Tab(response, fetch, _FOR_LOOKS), self._settings.timeout
+        options = {"java_script_enabled": False, "viewport": {"width": window[0], "height": window[1]}}
+        try:
+            async with self._context(tab, seconds + _LOOK_SECONDS, **options) as context:
+                return await examine(await tab.load_styles(context, seconds)), tab.remark
+        except TimeoutError:
+            raise RenderError(f"the browser was still busy after {seconds + _LOOK_SECONDS:g} s") from None
+
+    @contextlib.asynccontextmanager
+    async def _context(self, tab: "_Tab", seconds: float, **options: Any) -> AsyncIterator["playwright.BrowserContext"]:
         from playwright import async_api as playwright
 
         async with self._places:
-            browser, tab, context = await self._running(), _Tab(response, fetch), None
+            browser, context = await self.start(), None
             try:
-                async with asyncio.timeout(self._settings.timeout + _LAST_WORD_SECONDS):
+                async with asyncio.timeout(seconds):
                     context = await browser.new_context(
-                        user_agent=self._user_agent, service_workers="block", accept_downloads=False
+                        user_agent=self._user_agent, service_workers="block", accept_downloads=False, **options
                     )
-                    return await tab.load(context, self._settings.timeout)
-            except TimeoutError:
-                raise RenderError(f"its scripts were still busy after {self._settings.timeout:g} s") from None
+                    yield context
             except playwright.Error:
                 raise BrowserCrashError("the browser failed") from None
             finally:
@@ -130,21 +161,37 @@ class Browser:
 class _Tab:
     """One page, in a browser context of its own."""
 
-    def __init__(self, response: Response, fetch: Fetch) -> None:
-        self._response, self._fetch = response, fetch
+    def __init__(self, response: Response, fetch: Fetch, wanted: tuple[str, ...]) -> None:
+        self._response, self._fetch, self._wanted = response, fetch, wanted
         self._moves: list[str] = []
         self._pending: set[asyncio.Future[Response | None]] = set()
         self._requests_left = MAX_REQUESTS
         self._last_request = time.monotonic()
         self._is_served = False
-        self._remark: str | None = None
+        self.remark: str | None = None
         self._failure: Exception | None = None
 
-    async def load(self, context: "playwright.BrowserContext", seconds: float) -> Rendered:
-        deadline = time.monotonic() + seconds
+    async def _open(self, context: "playwright.BrowserContext") -> "playwright.Page":
         await context.route("**/*", self._route)
         page = await context.new_page()
         await page.goto(self._response.url, wait_until="commit", timeout=0)
+        return page
+
+    async def load_styles(self, context: "playwright.BrowserContext", seconds: float) -> "playwright.Page":
+        deadline = time.monotonic() + seconds
+        page = await self._open(context)
+        while await page.evaluate("document.readyState") != "complete":
+            if self._pending and time.monotonic() > deadline:
+                await self.abandon()
+                self.remark = f"its style sheets had not all come after {seconds:g} s"
+            await asyncio.sleep(0.05)
+        if self._failure:
+            raise self._failure
+        return page
+
+    async def load(self, context: "playwright.BrowserContext", seconds: float) -> Rendered:
+        deadline = time.monotonic() + seconds
+        page = await self._open(context)
         size, changed_at = None, time.monotonic()
         while (now := time.monotonic()) < deadline and not self._failure:
             last_size, size = size, await page.evaluate(_STATE)
@@ -161,7 +208,7 @@ class _Tab:
         markup = await page.content()
         if len(markup) > MAX_BODY_BYTES:
             raise RenderError(f"it grew {TOO_LARGE}")
-        return Rendered(markup.encode(errors="replace").decode(), self._moves, self._remark)
+        return Rendered(markup.encode(errors="replace").decode(), self._moves, self.remark)
 
     async def abandon(self) -> None:
         self._requests_left = 0
@@ -187,10 +234,11 @@ class _Tab:
                 await route.abort("blockedbyclient")
 
     async def _ask(self, url: str, request: "playwright.Request") -> Response | None:
-        if request.method != "GET" or request.resource_type not in _WANTED:
+        if request.method != "GET" or request.resource_type not in self._wanted:
             return None
         if self._requests_left <= 0:
-            self._remark = f"its scripts made more than {MAX_REQUESTS} requests; the rest were refused"
+            askers = "scripts" if self._wanted == _FOR_SCRIPTS else "styles"
+            self.remark = self.remark or f"its {askers} made more than {MAX_REQUESTS} requests; the rest were refused"
             return None
         self._requests_left -= 1
         is_script = request.resource_type == "script"
@@ -203,7 +251,8 @@ class _Tab:
             self._failure = failure
         response = None if asking.cancelled() or failure else asking.result()
         # The browser never sees the redirect, so it cannot itself keep one origin's data from another's scripts.
-        if response and not is_script and urls.origin_of(response.url) != urls.origin_of(url):
+        is_data = request.resource_type in ("xhr", "fetch")
+        if response and is_data and urls.origin_of(response.url) != urls.origin_of(url):
             return response if response.header(_ALLOW_ORIGIN) in ("*", urls.origin_of(self._response.url)) else None
         return response
 

@@ -1,5 +1,6 @@
 """Adds a domain, from keywords and example pages or from a starter, and removes one."""
 
+import secrets
 from pathlib import Path
 
 from fastapi import APIRouter
@@ -7,8 +8,10 @@ from starlette.responses import RedirectResponse, Response
 
 from crawler.commands.arguments import typed_url
 from crawler.commands.setup import domains
-from crawler.commands.setup.draft import draft
+from crawler.commands.setup.draft import draft, draft_from_picked, examples_to_pick_from
+from crawler.commands.setup.draft_blocks import ExamplePage, block_rows
 from crawler.commands.setup.init import STARTER_DOMAINS
+from crawler.core.boxes import Box
 from crawler.core.errors import InputError
 from crawler.core.messages import count
 from crawler.workbench.bulk_labels import without_earlier_labels
@@ -76,11 +79,11 @@ def from_examples(context: Context) -> Response:
                 terms = draft(context.workspace, name, keywords=keywords)
             return _added(context, name, len(terms))
         try:
-            blocks = draft(context.workspace, name, examples=examples, blocks=True)
+            read = examples_to_pick_from(context.workspace, name, examples)
         except InputError as error:
             field = "example-files" if str(error).startswith(tuple(map(str, files))) else "examples"
             raise FieldError({field: str(error)}) from None
-        context.app.sketches[name] = Sketch(name, keywords, examples, blocks)
+        context.app.sketches[name] = Sketch(name, keywords, read, secrets.token_hex(4))
         return Done("The examples are read. Untick what is off the subject.", link("/setup/blocks", name=name))
 
     return context.act("Reading the examples" if addresses or files else "Drafting the table", "/setup", work)
@@ -89,6 +92,8 @@ def from_examples(context: Context) -> Response:
 def _sketch(context: RequestContext) -> Sketch:
     if (sketch := context.app.sketches.get(context.value("name"))) is None:
         raise InputError("These examples are no longer at hand. Give them again under Set up.")
+    if context.value("key") not in ("", sketch.key):
+        raise InputError(f"The examples of {sketch.name} have been read again. Choose their blocks under Set up.")
     return sketch
 
 
@@ -97,23 +102,35 @@ def blocks(context: Context) -> Response:
     if context.value("name") in context.domains:  # as it is once the job that was begun on this page has ended
         return RedirectResponse(link("/setup/seeds", domain=context.value("name"), job=context.value("job")), 303)
     sketch = _sketch(context)
-    names = {each: each if "://" in each else Path(each).name for each in sketch.examples}
-    return context.render("blocks.html", sketch=sketch, names=names)
+    names = {each.source: each.source if "://" in each.source else Path(each.source).name for each in sketch.examples}
+    rows = block_rows(list(names), [each.page for each in sketch.examples], [], [])
+    return context.render("blocks.html", sketch=sketch, names=names, rows=rows, regions=_regions)
+
+
+def _regions(page: ExamplePage) -> list[tuple[int, Box]]:
+    """The largest first, so that none lies under another and out of reach."""
+    regions = [(number, box) for number, boxes in page.boxes.items() for box in boxes]
+    return sorted(regions, key=lambda region: -region[1].width * region[1].height)
+
+
+@router.get("/blocks/picture")
+def picture(context: Context) -> Response:
+    views = {str(place): each.page.view for place, each in enumerate(_sketch(context).examples, start=1)}
+    if (view := views.get(context.value("example"))) is None:
+        raise InputError("This example has no picture.")
+    return Response(view.picture, media_type="image/jpeg")
 
 
 @router.post("/blocks")
 def from_blocks(context: Context) -> Response:
     sketch, keywords, ticked = _sketch(context), context.value("keywords").replace("\r", ""), context.values("block")
-    use, skip = ([row["block"] for row in sketch.blocks if (row["block"] in ticked) == kind] for kind in (True, False))
 
     def work() -> Done:
         with beside("keywords"), domains.room_for(context.folder, sketch.name):
-            terms = draft(
-                context.workspace, sketch.name, keywords=keywords, examples=sketch.examples, use=use, skip=skip
-            )
+            terms = draft_from_picked(context.workspace, sketch.name, keywords, sketch.examples, ticked)
         context.app.sketches.pop(sketch.name, None)
         done = _added(context, sketch.name, len(terms))
-        if any("://" in each for each in sketch.examples):
+        if any("://" in each.source for each in sketch.examples):
             return done._replace(message=f"Added {sketch.name}, with {len(terms):,} terms. Its examples are its seeds.")
         return done
 
