@@ -32,6 +32,7 @@ from crawler.web.archives.captures import completed, parse_response
 from crawler.web.fetch.content_coding import MAX_BODY_BYTES, TOO_LARGE
 
 TRUNCATED = "truncated in the archive"
+_AT_ONCE = 16  # pages that take each step together, as those of a crawl do
 
 
 async def _work(config: dict[str, Any], tasks: IO[bytes], answers: IO[bytes]) -> None:
@@ -49,8 +50,10 @@ async def _work(config: dict[str, Any], tasks: IO[bytes], answers: IO[bytes]) ->
         while True:
             pickle.dump(fates, answers)
             answers.flush()
-            batch = Batch(rules.strategy.pools_evidence)
-            fates = {task.due.place: await _take(task, reader, batch) for task in pickle.load(tasks)}
+            batch, given, fates = Batch(rules.strategy.pools_evidence), pickle.load(tasks), {}
+            for group in (given[start : start + _AT_ONCE] for start in range(0, len(given), _AT_ONCE)):
+                found = await asyncio.gather(*(_take(task, reader, batch) for task in group))
+                fates.update(zip((task.due.place for task in group), found, strict=True))
             if batch.outcomes:
                 batch.reranked = rules.strategy.rerank()
             await session.commit_and_lease(batch, wanted_urls=0, wanted_hosts=())
