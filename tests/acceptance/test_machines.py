@@ -6,13 +6,14 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
+import psutil
 import psycopg
 import pytest
 
 from crawler.store.server.embedded import server as embedded
 from tests.acceptance.test_crashes import finish
 from tests.support.hosts import HUB, HubWeb, network
-from tests.support.projects import ProjectFixture, wait_until
+from tests.support.projects import ProjectFixture, is_gone, wait_until
 from tests.support.reference import HOSTS, Reference, publish, random_web, stored
 from tests.support.servers import reply
 
@@ -37,7 +38,7 @@ def site(tmp_path, monkeypatch):
         def start_dask_worker(host, nanny="--no-nanny"):
             options = ["--host", host.address, "--no-dashboard", "--dashboard-address", f"{host.address}:0"]
             command = [sys.executable, "-m", "distributed.cli.dask_worker", SCHEDULER, nanny, "--nthreads", "1"]
-            host.start(*command, *options, **output)
+            return host.start(*command, *options, **output)
 
         alone = ProjectFixture(tmp_path / "alone", {}, web.url)
         server, benches = embedded.EmbeddedServer(alone.path), [alone]
@@ -52,7 +53,12 @@ def site(tmp_path, monkeypatch):
                     0, ProjectFixture(tmp_path / "shared", database, web.url.replace("://", "://curator:s3cret@"))
                 )
                 yield SimpleNamespace(
-                    hosts=hosts, web=web, alone=alone, shared=benches[0], start_dask_worker=start_dask_worker
+                    hosts=hosts,
+                    web=web,
+                    alone=alone,
+                    shared=benches[0],
+                    scheduler=scheduler,
+                    start_dask_worker=start_dask_worker,
                 )
         finally:
             scheduler.kill()
@@ -125,3 +131,34 @@ def test_a_crawl_on_three_hosts_outlives_one_killed_and_one_cut_off(site, tmp_pa
     wait_until(lambda: "The crawl has ended: complete" in log.read_text())
     for secret in ["s3cret", psycopg.conninfo.conninfo_to_dict(shared.settings["database"]["url"])["password"]]:
         assert secret not in log.read_text() + errors
+
+
+def test_when_the_scheduler_dies_the_workers_end_cleanly_and_the_crawl_says_so(site, tmp_path):
+    web, project = site.web, site.shared
+    nodes, seeds = random_web(11, 400)
+    publish(nodes, web)
+    web.latency = 0.5  # so that requests are in flight
+    project.set(seeds=seeds, tolerance=3, max_depth=100, fetch={"per_host": 1})
+    started = [site.start_dask_worker(*each) for each in zip(site.hosts, ["--nanny", "--no-nanny"], strict=False)]
+    wait_until(is_listening)
+    crawl = project.start("crawl", "--scheduler", SCHEDULER)
+    wait_until(lambda: len(web.log) > 10 and project.column("SELECT count(*) FROM _worker") == [2])
+    processes = [each for process in started for each in psutil.Process(process.pid).children(recursive=True)]
+    assert sum("crawler.engine.worker.main" in each.cmdline() for each in processes) == 2
+
+    site.scheduler.kill()
+    wait_until(lambda: all(map(is_gone, processes)))
+    errors = crawl.communicate(timeout=120)[1]
+
+    assert crawl.returncode == 1
+    _, afterwards = errors.split(f"The Dask scheduler at {SCHEDULER} does not answer")
+    assert errors.splitlines()[-1].startswith(f"Error: The Dask scheduler at {SCHEDULER} no longer answers")
+    assert not [words for words in ("Traceback", "has been silent", "Add one") if words in afterwards]
+    assert "crawler/" not in (tmp_path / "dask.log").read_text(), "a traceback of ours"
+    ((ending, reason, dead_workers),) = project.rows("SELECT ending, reason, dead_workers FROM runs")
+    assert (ending, "Dask scheduler" in reason, dead_workers) == ("interrupted", True, 0)
+
+    web.latency = 0
+    assert project.api.crawl().ending == "complete"
+    assert stored(project) == Reference(nodes, seeds, 3, 100).result()
+    assert len(web.requested()) == len(set(web.requested())), "a page in flight was lost"

@@ -25,7 +25,7 @@ from crawler.store.server.database import Address
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1.0
 _RETRY_SECONDS = 30
-_SCHEDULER_PATIENCE = 60
+_SCHEDULER_SILENCE, _SCHEDULER_PATIENCE = 5, 60  # seconds until it is reported, and until the crawl gives up
 _MOST_BY_DEFAULT = 8  # each needs a connection to the database
 _ADDRESS = re.compile(r"(?:(?:tcp|tls|wss?)://)?(?:[\w.-]+|\[[\w:.%]+\]):(\d{1,5})/?", re.ASCII)
 
@@ -59,6 +59,7 @@ class DaskCluster:
         self._closing = threading.Event()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._follow()), daemon=True)
         self._answered_at = time.monotonic()
+        self.is_lost = False
         self._members: list[str] = []
         self._problems: dict[str, str] = {}  # by Dask worker, those that cannot take part
         self._told: set[tuple[str, str]] = set()
@@ -80,13 +81,29 @@ class DaskCluster:
     def check(self, *, has_remote_workers: bool) -> None:
         """Raises CrawlError if nothing works for the crawl, and nothing will."""
         members, problems = self._members, dict(self._problems)
-        if not has_remote_workers and time.monotonic() - self._answered_at > _SCHEDULER_PATIENCE:
-            raise CrawlError(f"The Dask scheduler at {self._scheduler} no longer answers. Stored pages are kept.")
+        self._check_scheduler(has_remote_workers=has_remote_workers)
         if not has_remote_workers and members and all(member in problems for member in members):
             raise CrawlError(f"No Dask worker can join the crawl. At {members[0]}: {problems[members[0]]}")
         for member, problem in problems.items() - self._told if has_remote_workers else ():
             self._told.add((member, problem))
             log.warning(f"The Dask worker at {member} is left out for now. {problem}")
+
+    def _check_scheduler(self, *, has_remote_workers: bool) -> None:
+        silence, name = time.monotonic() - self._answered_at, f"The Dask scheduler at {self._scheduler}"
+        was_lost, self.is_lost = self.is_lost, silence > _SCHEDULER_SILENCE
+        if self.is_lost and not was_lost:
+            log.warning(
+                f"{name} does not answer. If it has died, its workers commit their pages and stop. "
+                "The crawl waits a minute for it to come back.",
+                extra={"event": "scheduler_lost"},
+            )
+        elif was_lost and not self.is_lost:
+            log.info(f"{name} answers again.")
+        if silence > _SCHEDULER_PATIENCE and not has_remote_workers:
+            raise CrawlError(
+                f"{name} no longer answers, and no worker is left. Stored pages are kept. "
+                "Start it and its workers again, then run the same command to resume."
+            )
 
     async def _follow(self) -> None:
         while not self._closing.is_set():
