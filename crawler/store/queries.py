@@ -20,7 +20,7 @@ def beside(module_file: str) -> dict[str, LiteralString]:
 @functools.cache
 def frontier_functions() -> bytes:
     """Defines, for one session, the functions that change paths and the frontier."""
-    files = ("paths", "results", "revisit", "lease", "captures")
+    files = ("locks", "paths", "links", "results", "revisit", "lease", "captures")
     return b"\n".join((_FUNCTIONS / f"{file}.sql").read_bytes() for file in files)
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -250,6 +250,23 @@ class Batch:
                 self.links[url] = LinkEvidence(None, domain, priority, known.doubt + evidence.doubt, note)
             elif evidence.priority > known.priority:
                 self.links[url] = evidence
+
+    def evidence_for(self, link_keys: Collection[int], reranked_keys: Collection[int]) -> "Batch":
+        """A batch of only these links and changes of priority."""
+        part = Batch(self.pools_evidence)
+        if wanted := set(link_keys):
+            part.links = {url: evidence for url, evidence in self.links.items() if key_of(url) in wanted}
+        if wanted := set(reranked_keys):
+            part.reranked = {url: priority for url, priority in self.reranked.items() if key_of(url) in wanted}
+        return part
+
+    def take_over_evidence(self, earlier: "Batch") -> None:
+        self.add_links(earlier.links)
+        if earlier.reranked:
+            reranked = dict(earlier.reranked)
+            for url, priority in self.reranked.items():
+                reranked[url] = priority + (reranked.get(url, 0.0) if self.pools_evidence else 0.0)
+            self.reranked = reranked
 
     def fold_in_reranked(self) -> None:
         """Where evidence is pooled, a change to a vote of this batch needs no write of its own.

@@ -36,16 +36,25 @@ def hosts_in(batch: Batch) -> set[str]:
     return set(map(host_of, [*batch.links, *(each.target for each in batch.redirects), *batch.outcomes, *batch.robots]))
 
 
-def locked_calls(
+def opening_calls(
     batch: Batch, worker: int, new_hosts: Collection[str], topic: str | None
 ) -> Iterator[tuple[str, Arguments]]:
-    """The SQL functions that run under the frontier lock, in order. With a `topic`, new pages are announced there."""
-    yield "assert_registered", {"worker": worker}
+    """The SQL functions that run before the frontier lock, in order. With a `topic`, new pages are announced there."""
     if roots := [each.url for each in batch.captures if each.is_page]:
-        yield "add_roots", {"ids": _keys(roots)}
+        yield "add_roots", {"ids": _keys(roots)}  # it keeps all other workers out, so it cannot come after enter()
+    yield "enter", {"worker": worker}
+    if pairs := [(url, target) for url, targets in batch.listings.items() for target in targets]:
+        yield "add_listings", {"ids": _keys(url for url, _ in pairs), "target_ids": _keys(url for _, url in pairs)}
     if hosts := list(new_hosts):
         classes = _arrays(list(map(classify_host, hosts)), extensions="extension", suffixes="suffix")
         yield "add_hosts", {"ids": _keys(hosts), "hosts": hosts, **classes}
+    if batch.pages and topic:
+        yield "announce", {"ids": _keys(batch.pages), "channel": topic}
+
+
+def locked_calls(batch: Batch, worker: int) -> Iterator[tuple[str, Arguments]]:
+    """Those that need the lock, in order. If there is an add_links(), it comes first, and takes the lock midway."""
+    yield from _link_calls(batch)
     if robots := batch.robots:
         files = _arrays(robots.values(), bodies="body", problems="problem", crawl_delays="crawl_delay")
         files |= _arrays(robots.values(), failure_counts="failures", most="max_failures", answer_kinds="answer_kind")
@@ -53,9 +62,8 @@ def locked_calls(
     yield from _revisit_calls(batch, worker)
     yield from _outcome_calls(batch, worker)
     yield from _capture_calls(batch)
-    yield from _link_calls(batch)
-    if batch.pages and topic:
-        yield "announce", {"ids": _keys(batch.pages), "channel": topic}
+    if wave := [url for url in batch.outcomes if url not in batch.pages and url not in batch.listings]:
+        yield "propagate_paths", {"wave": _keys(wave)}  # add_links() has seen to the others
     if reports := batch.hosts.values():
         now = time.monotonic()
         slots = _arrays(reports, have_started="has_started", ended="ended", backoff_reasons="backoff_reason")
@@ -107,17 +115,17 @@ def _capture_calls(batch: Batch) -> Iterator[tuple[str, Arguments]]:
 
 
 def _link_calls(batch: Batch) -> Iterator[tuple[str, Arguments]]:
-    if pairs := [(url, target) for url, targets in batch.listings.items() for target in targets]:
-        yield "add_listings", {"ids": _keys(url for url, _ in pairs), "target_ids": _keys(url for _, url in pairs)}
-    if wave := [*batch.outcomes, *batch.amendments]:
-        yield "propagate_paths", {"wave": _keys(wave)}
-    if links := batch.links.values():
-        ranks = _arrays(links, domain_ids="domain", priorities="priority", doubts="doubt", notes="note")
-        ranks |= _arrays(links, refusals="refusal")
-        yield "add_links", {**_addresses(batch.links), **ranks, "pools_evidence": batch.pools_evidence}
-    if batch.reranked:
-        ranks = {"ids": _keys(batch.reranked), "priorities": list(batch.reranked.values())}
-        yield "rerank", {**ranks, "pools_evidence": batch.pools_evidence}
+    targets = {each.target: each.refusal for each in batch.redirects if each.hops <= MAX_REDIRECTS}
+    unranked = targets | dict.fromkeys(batch.outcomes)
+    links = {url: evidence for url, evidence in batch.links.items() if url not in unranked}
+    own = [*unranked, *(each.url for rows in (batch.requeued, batch.revisits, batch.suspects) for each in rows)]
+    if links or own or batch.reranked:
+        found = _arrays(links.values(), domain_ids="domain", priorities="priority", doubts="doubt", notes="note")
+        found["refusals"] = [*(each.refusal for each in links.values()), *unranked.values()]
+        found |= {"reranked": _keys(batch.reranked), "new_priorities": list(batch.reranked.values())}
+        found |= {"pools_evidence": batch.pools_evidence, "own": _keys(own)}
+        found["pages"] = _keys([*batch.pages, *batch.listings])
+        yield "add_links", {**_addresses([*links, *unranked]), **found}
 
 
 def _arrays(rows: Collection[object], **fields: str) -> Arguments:

@@ -24,6 +24,7 @@ from crawler.web.fetch.responses import Response
 _SQL = queries.beside(__file__)
 _WORKER_EXPIRED = "OC001"
 _DEADLOCK_RETRIES = 5
+_ANSWERING = ("add_links", "acquire_slots", "leased_urls")
 _MOST_KNOWN_HOSTS = 100_000
 _ID = re.compile(r"-?[0-9]{1,19}")
 _MOST_HEARD = 100  # between two commits, so that learning costs no more among many workers
@@ -69,6 +70,7 @@ class Session:
         self._busy = asyncio.Lock()
         self._known_hosts: set[str] = set()
         self._topic: str | None = None
+        self._missed = Batch(pools_evidence=False)  # evidence for rows that another worker was changing
         self._heard_of: deque[int] = deque(maxlen=_MOST_HEARD)
 
     async def share_pages(self) -> None:
@@ -128,13 +130,14 @@ class Session:
                 return await (await self._connection.execute(query, parameters)).fetchall()
 
     async def commit_and_lease(self, batch: Batch, wanted_urls: int, wanted_hosts: Collection[str]) -> Grant:
+        batch.take_over_evidence(self._missed)
         if batch.pools_evidence:
             batch.fold_in_reranked()
         async with self._busy:
             for _ in range(_DEADLOCK_RETRIES):
                 try:
                     return await self._commit_and_lease(batch, wanted_urls, wanted_hosts)
-                except psycopg.errors.DeadlockDetected:
+                except (psycopg.errors.DeadlockDetected, psycopg.errors.UniqueViolation):  # a clash over a row
                     await self._connection.rollback()
                 except psycopg.Error as error:
                     if error.sqlstate == _WORKER_EXPIRED:
@@ -149,37 +152,48 @@ class Session:
             await self._connection.execute(_SQL[name], arguments)
 
         new_hosts = commit.hosts_in(batch).union(wanted_hosts) - self._known_hosts
-        calls = dict(commit.locked_calls(batch, self._worker, new_hosts, self._topic))
+        worker = {"worker": self._worker}
+        calls = dict(commit.opening_calls(batch, self._worker, new_hosts, self._topic))
+        locked = dict(commit.locked_calls(batch, self._worker))
         if wanted_hosts:
-            calls["acquire_slots"] = {"worker": self._worker, "wanted": list(map(key_of, wanted_hosts))}
+            locked["acquire_slots"] = worker | {"wanted": list(map(key_of, wanted_hosts))}
+        if locked and "add_links" not in locked:
+            calls["lock_among_workers"] = {}
+        calls |= locked
+        afterwards: dict[str, commit.Arguments] = {"await_disk": worker}
         if wanted_urls:
-            calls["lease"] = {"worker": self._worker, "wanted": wanted_urls}
-        results = await self._call(calls, commits=has_begun)
+            calls["lease" if locked else "poll"] = worker | {"wanted": wanted_urls}
+            afterwards["leased_urls"] = worker
+        results = await self._call(calls | {"postpone_flush": {}}, afterwards, has_begun=has_begun)
 
+        self._missed = batch.evidence_for(*results.get("add_links", [((), ())])[0])
         if len(self._known_hosts) > _MOST_KNOWN_HOSTS:
             self._known_hosts.clear()
         self._known_hosts |= new_hosts
         grants = {host: SlotGrant(*grant) for host, *grant in results.get("acquire_slots", [])}
         return Grant(
-            [LeasedUrl(*row) for row in results.get("lease", [])],
+            [LeasedUrl(*row) for row in results.get("leased_urls", [])],
             {host: grants[key_of(host)] for host in wanted_hosts if key_of(host) in grants},
         )
 
-    async def _call(self, calls: dict[str, commit.Arguments], *, commits: bool) -> dict[str, list[tuple[Any, ...]]]:
+    async def _call(
+        self, calls: dict[str, commit.Arguments], afterwards: dict[str, commit.Arguments], *, has_begun: bool
+    ) -> dict[str, list[tuple[Any, ...]]]:
         """In one message, COMMIT included, so that the frontier lock is never held while waiting for this process."""
+        steps = {**({} if has_begun else {"BEGIN": None}), **calls, "COMMIT": None, **afterwards}
         statements = [
-            f"SELECT * FROM pg_temp.{name}({', '.join(f'{argument} => %s' for argument in arguments)})"
-            for name, arguments in calls.items()
+            name if given is None else f"SELECT * FROM pg_temp.{name}({', '.join(f'{each} => %s' for each in given)})"
+            for name, given in steps.items()
         ]
-        values = [value for arguments in calls.values() for value in arguments.values()]
+        values = [value for given in steps.values() if given for value in given.values()]
         cursor = psycopg.AsyncClientCursor(self._connection)
         await cursor.execute(
-            ";".join([*statements, "COMMIT" if commits else ""]).encode(),
-            [_literal(value) if isinstance(value, list) else value for value in values],
+            ";".join(statements).encode(), [_literal(value) if isinstance(value, list) else value for value in values]
         )
         results = {}
-        for name in calls:
-            results[name] = await cursor.fetchall()
+        for name in steps:
+            if name in _ANSWERING:
+                results[name] = await cursor.fetchall()
             cursor.nextset()
         return results
 

@@ -1,5 +1,5 @@
 -- Who may request what, and when. A slot is the right to send one request to a host; a leased URL comes with one.
--- All of these run under the frontier lock.
+-- All that write run under the frontier lock.
 
 -- How many slots at this host the worker may take now.
 CREATE OR REPLACE FUNCTION pg_temp.free_slots(h _host, rules _crawl, worker integer, fair_share integer, at timestamptz)
@@ -89,33 +89,39 @@ DECLARE
     ids bigint[];
     host_ids bigint[];
 BEGIN
-    SELECT array_agg(best.id), array_agg(best.host_id) INTO ids, host_ids
-    FROM (
-        SELECT url.id, queue.host_id
-        FROM (
-            SELECT q.host_id, q.lane, q.priority, host.slots
-            FROM _queue q
-            CROSS JOIN LATERAL (
-                SELECT pg_temp.free_slots(h, rules, worker, fair_share, at) AS slots
-                FROM _host h WHERE h.id = q.host_id AND h.wanted_until < at LIMIT 1
-            ) host
-            WHERE q.share_id = share AND host.slots > 0
-            ORDER BY q.priority DESC, q.arrival
-            LIMIT wanted
-        ) queue
+    WITH queue AS MATERIALIZED (
+        SELECT q.host_id, q.lane, q.priority, host.slots
+        FROM _queue q
         CROSS JOIN LATERAL (
-            SELECT f.id, f.priority, f.arrival FROM _frontier f
+            SELECT pg_temp.free_slots(h, rules, worker, fair_share, at) AS slots
+            FROM _host h WHERE h.id = q.host_id AND h.wanted_until < at LIMIT 1
+        ) host
+        WHERE q.share_id = share AND host.slots > 0
+        ORDER BY q.priority DESC, q.arrival
+        LIMIT wanted
+    ), best AS MATERIALIZED (
+        SELECT url.place
+        FROM queue
+        CROSS JOIN LATERAL (
+            SELECT f.ctid AS place, f.priority, f.arrival FROM _frontier f
             WHERE f.host_id = queue.host_id AND f.lane = queue.lane AND f.is_ready AND f.priority <= queue.priority
+                AND f.priority >= (SELECT CASE WHEN count(*) = wanted THEN min(priority) ELSE '-infinity' END FROM queue)
             ORDER BY f.priority DESC, f.arrival
             LIMIT least(queue.slots, wanted)
         ) url
         ORDER BY url.priority DESC, url.arrival
         LIMIT wanted
-    ) best;
+    ), leased AS (
+        UPDATE _frontier SET worker_id = worker
+        WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM _frontier WHERE ctid = ANY (ARRAY(SELECT place FROM best)) FOR NO KEY UPDATE SKIP LOCKED
+        ))
+        RETURNING id, host_id
+    )
+    SELECT array_agg(id), array_agg(host_id) INTO ids, host_ids FROM leased;
     IF ids IS NULL THEN
         RETURN '{}';
     END IF;
-    UPDATE _frontier SET worker_id = worker WHERE id = ANY (ids);
     PERFORM pg_temp.take_slots(worker, host_ids, rules);
     RETURN ids;
 END $$;
@@ -140,18 +146,42 @@ BEGIN
         ) IS NOT NULL;
 END $$;
 
+-- No worker takes all of a host's slots, so that one large site keeps every worker busy.
+CREATE OR REPLACE FUNCTION pg_temp.fair_share(rules _crawl) RETURNS integer
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ceil(rules.per_host::numeric / (SELECT count(*) FROM _worker));
+END $$;
+
+-- For a worker with nothing to commit: takes the lock only if there seems to be a URL for it.
+CREATE OR REPLACE FUNCTION pg_temp.poll(worker integer, wanted integer) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    rules _crawl := (SELECT c FROM _crawl c);
+    fair_share integer := pg_temp.fair_share(rules);
+    at timestamptz := clock_timestamp();
+BEGIN
+    IF EXISTS (SELECT FROM _frontier WHERE not_before <= now()) OR EXISTS (
+        SELECT FROM _queue q
+        WHERE q.share_id <= CASE WHEN rules.tried < rules.max_pages THEN 32767 ELSE -2 END AND (
+            SELECT pg_temp.free_slots(h, rules, worker, fair_share, at) FROM _host h WHERE h.id = q.host_id AND h.wanted_until < at
+        ) > 0
+    ) THEN
+        PERFORM pg_temp.lock_among_workers();
+        PERFORM pg_temp.lease(worker, wanted);
+    ELSE
+        PERFORM set_config('ontocrawl.leased', '{}', false);
+    END IF;
+END $$;
+
 -- Retries and revisits first, then seeds and redirect targets, then the shares: whichever has been served least goes next.
-CREATE OR REPLACE FUNCTION pg_temp.lease(worker integer, wanted integer)
-RETURNS TABLE (
-    url text, depth integer, parent_level integer, domain_id smallint, note real, attempts smallint, redirects smallint,
-    delay double precision, is_from_repeat boolean, last_state text, digest bigint, etag text, last_modified text,
-    lacks_response boolean, is_released boolean, directives text[], is_outdated boolean
-) LANGUAGE plpgsql AS $$
+-- The URLs are noted in the session, for leased_urls() to describe once the lock is released.
+CREATE OR REPLACE FUNCTION pg_temp.lease(worker integer, wanted integer) RETURNS void
+LANGUAGE plpgsql AS $$
 DECLARE
     most_credit CONSTANT integer := 50;  -- URLs that a share may save up while it has nothing ready
     rules _crawl := (SELECT c FROM _crawl c);
-    -- No worker takes all of a host's slots, so that one large site keeps every worker busy.
-    fair_share integer := ceil(rules.per_host::numeric / (SELECT count(*) FROM _worker));
+    fair_share integer := pg_temp.fair_share(rules);
     retries bigint[];
     fresh bigint[] := '{}';
     got bigint[];
@@ -161,7 +191,8 @@ DECLARE
     clock double precision;
 BEGIN
     IF EXISTS (SELECT FROM _frontier WHERE not_before <= now()) THEN
-        UPDATE _frontier SET not_before = NULL WHERE not_before <= now();
+        UPDATE _frontier SET not_before = NULL
+        WHERE id = ANY (ARRAY(SELECT id FROM _frontier WHERE not_before <= now() FOR NO KEY UPDATE SKIP LOCKED));
     END IF;
     retries := pg_temp.lease_from(-2::smallint, wanted, worker, rules, fair_share);
     wanted := least(wanted - cardinality(retries), rules.max_pages - rules.tried);
@@ -192,6 +223,19 @@ BEGIN
         UPDATE _crawl SET tried = tried + cardinality(fresh);
         UPDATE _share SET served = clock - most_credit / share WHERE share > 0 AND (clock - served) * share > 2 * most_credit;
     END IF;
+    PERFORM set_config('ontocrawl.leased', (retries || fresh)::text, false);
+END $$;
+
+CREATE OR REPLACE FUNCTION pg_temp.leased_urls(worker integer)
+RETURNS TABLE (
+    url text, depth integer, parent_level integer, domain_id smallint, note real, attempts smallint, redirects smallint,
+    delay double precision, is_from_repeat boolean, last_state text, digest bigint, etag text, last_modified text,
+    lacks_response boolean, is_released boolean, directives text[], is_outdated boolean
+) LANGUAGE plpgsql AS $$
+DECLARE
+    rules _crawl := (SELECT c FROM _crawl c);
+    ids bigint[] := current_setting('ontocrawl.leased');
+BEGIN
     RETURN QUERY
     SELECT u.url, coalesce(t.depth, 1), coalesce(t.parent_level, 0), f.domain_id, f.note, f.attempts, f.redirects,
         greatest(rules.delay, (SELECT h.crawl_delay FROM _host h WHERE h.id = f.host_id)),
@@ -213,7 +257,7 @@ BEGIN
             array_remove(ARRAY[CASE WHEN p.noindex THEN 'noindex' END, CASE WHEN p.nofollow THEN 'nofollow' END], NULL) AS robots
         FROM _page p WHERE f.is_revisit AND p.id = f.id LIMIT 1
     ) stored ON true
-    WHERE f.id = ANY (retries || fresh)
+    WHERE f.id = ANY (ids) AND (f.worker_id = worker) IS TRUE
     ORDER BY f.urgency DESC, f.priority DESC, f.arrival;
 END $$;
 

@@ -1,27 +1,13 @@
--- What a worker has found. Each function takes one batch as parallel arrays, and runs under the frontier lock.
+-- What a worker has found. Each function takes one batch as parallel arrays, and all but add_hosts(),
+-- add_listings() and announce() run under the frontier lock.
 -- A lookup is written as LATERAL ... LIMIT 1, or an update given "id = ANY", so that it goes by index even while the
 -- planner still believes that the table is empty. New rows, which are most, are spared the cost of ON CONFLICT.
-
-CREATE OR REPLACE FUNCTION pg_temp.assert_registered(worker integer) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-    last_seen timestamptz;
-BEGIN
-    PERFORM pg_temp.lock_frontier();
-    SELECT heartbeat INTO last_seen FROM _worker WHERE id = worker;
-    IF NOT FOUND THEN
-        RAISE EXCEPTION 'worker % has expired', worker USING ERRCODE = 'OC001';
-    END IF;
-    IF last_seen < clock_timestamp() - interval '2 seconds' THEN
-        UPDATE _worker SET heartbeat = clock_timestamp() WHERE id = worker;
-    END IF;
-END $$;
 
 CREATE OR REPLACE FUNCTION pg_temp.add_hosts(ids bigint[], hosts text[], extensions text[], suffixes text[])
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO _host (id, host, extension, suffix)
-    SELECT * FROM unnest(ids, hosts, extensions, suffixes)
+    SELECT * FROM unnest(ids, hosts, extensions, suffixes) ORDER BY 1
     ON CONFLICT DO NOTHING;
 END $$;
 
@@ -82,7 +68,14 @@ DECLARE
     final bigint;
 BEGIN
     FOR i IN 1 .. cardinality(ids) LOOP
-        CONTINUE WHEN (SELECT state FROM _url WHERE id = ids[i]) <> 'redirected';
+        IF (SELECT state FROM _url WHERE id = ids[i]) <> 'redirected' THEN
+            -- Another worker has stored a page here. The target is known by now, though nothing may lead to it.
+            INSERT INTO _frontier (id, host_id, parked)
+            SELECT id, host_id, (SELECT true FROM _path t WHERE t.id = u.id) IS NULL
+            FROM _url u WHERE id = target_ids[i] AND state = 'open'
+            ON CONFLICT DO NOTHING;
+            CONTINUE;
+        END IF;
         final := coalesce((SELECT final_id FROM _url WHERE id = target_ids[i]), target_ids[i]);
         IF final = ids[i] OR hop_counts[i] > max_hops THEN
             UPDATE _url
@@ -106,12 +99,12 @@ BEGIN
     END LOOP;
 END $$;
 
--- The URLs of sitemaps and feeds, as pairs. Call it before propagate_paths().
+-- The URLs of sitemaps and feeds, as pairs. Call it before add_links().
 CREATE OR REPLACE FUNCTION pg_temp.add_listings(ids bigint[], target_ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO _listing (id, link_ids)
-    SELECT id, array_agg(target_id) FROM unnest(ids, target_ids) pair (id, target_id) GROUP BY id
+    SELECT id, array_agg(target_id) FROM unnest(ids, target_ids) pair (id, target_id) GROUP BY id ORDER BY id
     ON CONFLICT (id) DO UPDATE SET link_ids = excluded.link_ids;
 END $$;
 
@@ -138,54 +131,6 @@ BEGIN
     UPDATE _url u SET reason = back.reason, http_status = back.status
     FROM unnest(ids, reasons, statuses) back (id, reason, status)
     WHERE u.id = back.id AND u.id = ANY (ids) AND u.state = 'open' AND back.reason IS NOT NULL;
-END $$;
-
--- Makes link targets known, and adds this batch's evidence to those still open. Call it after propagate_paths().
-CREATE OR REPLACE FUNCTION pg_temp.add_links(
-    ids bigint[], urls text[], host_ids bigint[], refusals text[], domain_ids smallint[], priorities real[],
-    doubts integer[], notes real[], pools_evidence boolean
-) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    WITH link AS MATERIALIZED (
-        SELECT l.*, (SELECT u.state FROM _url u WHERE u.id = l.id) AS state
-        FROM unnest(ids, urls, host_ids, refusals, domain_ids, priorities, doubts, notes)
-            l (id, url, host_id, refusal, domain_id, priority, doubt, note)
-    ), made_known AS (
-        INSERT INTO _url (id, url, host_id, state, reason)
-        SELECT id, url, host_id, CASE WHEN refusal IS NULL THEN 'open' ELSE 'out_of_scope' END, refusal
-        FROM link WHERE state IS NULL
-    ), queued AS (
-        INSERT INTO _frontier (id, host_id, domain_id, priority, doubt, note, parked)
-        SELECT id, host_id, domain_id, priority::float8 / (1 + doubt), doubt, note,
-            (SELECT true FROM _path t WHERE t.id = link.id) IS NULL
-        FROM link WHERE state IS NULL AND refusal IS NULL
-    )
-    INSERT INTO _frontier (id, host_id, domain_id, priority, doubt, note, parked)
-    SELECT link.id, link.host_id, CASE WHEN link.priority > votes.sum THEN link.domain_id ELSE known.domain_id END,
-        ranked.priority, votes.doubt, link.note, known.parked
-    FROM link
-    CROSS JOIN LATERAL (SELECT * FROM _frontier f WHERE link.state = 'open' AND f.id = link.id LIMIT 1) known
-    CROSS JOIN LATERAL (SELECT known.priority * (1 + known.doubt), known.doubt + link.doubt) votes (sum, doubt)
-    CROSS JOIN LATERAL (
-        SELECT CASE WHEN pools_evidence AND known.domain_id = link.domain_id THEN votes.sum + link.priority
-            ELSE greatest(votes.sum, link.priority) END / (1 + votes.doubt)
-    ) ranked (priority)
-    -- A change of under a hundredth is not worth a new row version.
-    WHERE abs(ranked.priority - known.priority) > pools_evidence::integer * abs(known.priority) / 100
-        AND known.worker_id IS NULL AND (pools_evidence OR link.priority > votes.sum)
-    ON CONFLICT (id) DO UPDATE
-    SET priority = excluded.priority, doubt = excluded.doubt, note = excluded.note, domain_id = excluded.domain_id;
-END $$;
-
--- A strategy's second thoughts: new priorities or, where evidence is pooled, changes to the sum.
-CREATE OR REPLACE FUNCTION pg_temp.rerank(ids bigint[], priorities real[], pools_evidence boolean) RETURNS void
-LANGUAGE plpgsql AS $$
-BEGIN
-    UPDATE _frontier f
-    SET priority = CASE WHEN pools_evidence THEN greatest(f.priority + new.priority / (1 + f.doubt)::float8, 1e-30)
-        ELSE new.priority END
-    FROM unnest(ids, priorities) new (id, priority)
-    WHERE f.id = new.id AND f.id = ANY (ids) AND f.worker_id IS NULL AND NOT f.is_revisit;
 END $$;
 
 -- Tells the other workers of new pages to learn from, as many as one notice can hold.
