@@ -34,11 +34,11 @@ def measure(project: Project) -> None:
     for arguments in [("--help",), ("sql", top), ("explain", project.sql(top)[0]["url"]), ("status",)]:
         print(f"ontocrawl {arguments[0]}: {median_seconds(project, *arguments):.2f} s", flush=True)
     print(f"ontocrawl calibrate: {median_seconds(project, 'calibrate', largest.domain):.2f} s", flush=True)
-    # While a crawl runs, the history's copy of the membership is not current, and cannot be counted in its place.
+    # After a crawl was killed, the history's copy of the membership is not current, and cannot be counted in its place.
     (was,) = project.sql("SELECT is_logged FROM _crawl")
     project.sql("UPDATE _crawl SET is_logged = false", write=True)
     try:
-        print(f"ontocrawl status, as during a crawl: {median_seconds(project, 'status'):.2f} s", flush=True)
+        print(f"ontocrawl status, as after a killed crawl: {median_seconds(project, 'status'):.2f} s", flush=True)
     finally:
         project.sql("UPDATE _crawl SET is_logged = %s", [was["is_logged"]], write=True)
 

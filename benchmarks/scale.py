@@ -1,4 +1,4 @@
-"""What a crawl costs as things grow. Run: python -m benchmarks.scale domains|hosts|held|large
+"""What a crawl costs as things grow. Run: python -m benchmarks.scale domains|hosts|held|lock|large
 
 `domains` needs Debian's wordnet-base and the manuals. The others crawl a made-up web of 1,000 hosts, with two workers.
 `large` takes about half an hour.
@@ -41,6 +41,14 @@ from tests.support.projects import COMMAND, workers_of
 SEEDS = [MadeUpWeb.url(number) for number in range(MadeUpWeb.HOSTS)]
 WORDNET_NOUNS = Path("/usr/share/wordnet/index.noun")
 SETTLING_SECONDS = 30
+# Every advisory lock that keeps others out, but for the two that mark a run as live and that nobody waits for.
+IS_LOCK_HELD = """
+    SELECT EXISTS (
+        SELECT FROM pg_locks WHERE locktype = 'advisory' AND granted AND mode = 'ExclusiveLock'
+            AND objid <> '_run'::regclass::oid AND classid <> '_worker'::regclass::oid
+    )
+"""
+LOOKS_A_SECOND = 100
 
 
 def crawl(project: Project, *flags: object, meanwhile: Callable[[subprocess.Popen], None] | None = None) -> Cost:
@@ -115,10 +123,34 @@ def held(seconds: int = 300) -> None:
     print(f"Share of the mean of before and after: {during / statistics.mean([before, after]):.2f}")
 
 
+def lock(workers: int, seconds: int = 60) -> None:
+    """Looks at the server's list of locks at random moments, so it counts every holder and needs no help from them.
+
+    The time is by the clock. It includes any for which a holder waits for the disk, or for a core.
+    """
+    looks: list[tuple[float, bool]] = []
+
+    def look(_crawl: subprocess.Popen) -> None:
+        time.sleep(SETTLING_SECONDS)
+        with psycopg.connect(url, autocommit=True) as connection:
+            deadline = time.time() + seconds
+            while time.time() < deadline:
+                time.sleep(random.expovariate(LOOKS_A_SECOND))
+                looks.append((time.time(), connection.execute(IS_LOCK_HELD).fetchall()[0][0]))
+
+    with serving(MadeUpWeb) as server, made_up_project(server.proxy) as project:
+        url = project.db_url()
+        crawl(project, "--workers", workers, "--max-time", SETTLING_SECONDS + seconds + 5, meanwhile=look)
+        pace = rate_between(server.take_log(), looks[0][0], looks[-1][0])
+    share = statistics.mean(is_held for _, is_held in looks)
+    print(f"{workers} workers, {pace:.0f} pages a second. A lock was held at {share:.1%} of {len(looks):,} looks")
+    print(f"Milliseconds a page under a lock that all workers share: {1000 * share / pace:.2f}")
+
+
 class _Reading(NamedTuple):
     at: float
     megabytes: float  # of the largest worker
-    workers: float  # these three are CPU seconds so far
+    crawler: float  # these three are CPU seconds so far; this one of the workers and the supervisor
     database: float
     web: float
 
@@ -126,31 +158,51 @@ class _Reading(NamedTuple):
 def large(pages: int, keep: Path | None) -> None:
     """The web server does the same work for every page, so its CPU time shows how the machine's own speed drifts."""
     readings: list[_Reading] = []
+    status_seconds: list[float] = []
+
+    def time_status(process: subprocess.Popen) -> None:
+        with psycopg.connect(url, autocommit=True) as connection:
+            query = "SELECT FROM runs WHERE pages >= %s"
+            while process.poll() is None and not connection.execute(query, [0.9 * pages]).rowcount:
+                time.sleep(1)
+        seconds = large_repository.median_seconds(project, "status")
+        if process.poll() is None:
+            status_seconds.append(seconds)
 
     def watch(process: subprocess.Popen) -> None:
+        threading.Thread(target=time_status, args=[process], daemon=True).start()
         while process.poll() is None:
             with contextlib.suppress(psutil.Error, ValueError):
                 workers = workers_of(process)
                 size = max(each.memory_info().rss for each in workers) / 1e6
-                cpu = cpu_seconds(workers), database_cpu_seconds(project), cpu_seconds([server.process])
+                ours = cpu_seconds([psutil.Process(process.pid), *workers])
+                cpu = ours, database_cpu_seconds(project), cpu_seconds([server.process])
                 readings.append(_Reading(time.time(), size, *cpu))
-            time.sleep(1)
+            time.sleep(min(1, pages / 100_000))
 
     with serving(MadeUpWeb) as server, made_up_project(server.proxy, keep) as project:
+        url = project.db_url()
         cost = crawl(project, "--max-pages", pages, meanwhile=watch)
         log = server.take_log()
         tenths = [log[number * len(log) // 10 : (number + 1) * len(log) // 10] for number in range(10)]
-        print(f"{len(log):,} pages in {cost.seconds:.0f} s; {sum(project.status().urls.values()):,} URLs known")
+        status = project.status()
+        print(f"{len(log):,} pages in {cost.seconds:.0f} s; {sum(status.urls.values()):,} URLs known")
         print(f"CPU ms a page: {1000 * cost.cpu / len(log):.2f}, in PostgreSQL {1000 * cost.database / len(log):.2f}")
-        print("| Tenth | Pages a second | A worker's MB | CPU ms a page: workers | PostgreSQL | Web server |")
+        print("| Tenth | Pages a second | A worker's MB | CPU ms a page: Ontocrawl | PostgreSQL | Web server |")
+        costs = []
         for number, tenth in enumerate(tenths, 1):
             first, *_, last = within = [each for each in readings if tenth[0][0] <= each.at <= tenth[-1][0]]
             count = rate_between(log, first.at, last.at) * (last.at - first.at)
-            cpu = [f"{1000 * (now - then) / count:.2f}" for now, then in zip(last[2:], first[2:], strict=True)]
-            print(
-                f"| {number} | {rate(tenth):.0f} | {max(each.megabytes for each in within):.0f} | {' | '.join(cpu)} |"
-            )
-        print(f"Last ÷ first: {rate(tenths[-1]) / rate(tenths[0]):.2f}", flush=True)
+            costs.append([1000 * (now - then) / count for now, then in zip(last[2:], first[2:], strict=True)])
+            cpu = " | ".join(f"{each:.2f}" for each in costs[-1])
+            print(f"| {number} | {rate(tenth):.0f} | {max(each.megabytes for each in within):.0f} | {cpu} |")
+        ours, database, web = (now / then for now, then in zip(costs[-1], costs[0], strict=True))
+        print(f"Last tenth ÷ first, CPU a page: {sum(costs[-1][:2]) / sum(costs[0][:2]):.2f}", end="; ")
+        print(f"Ontocrawl {ours:.2f}, PostgreSQL {database:.2f}, the web server {web:.2f}")
+        print(f"Last tenth ÷ first, pages a second: {rate(tenths[-1]) / rate(tenths[0]):.2f}")
+        print(f"A worker's memory at most: {max(each.megabytes for each in readings):.0f} MB")
+        timed = f"{status_seconds[0]:.2f} s" if status_seconds else "not timed, since the crawl ended too soon"
+        print(f"ontocrawl status during the last tenth, median of five: {timed}", flush=True)
         large_repository.measure(project)
 
 
@@ -160,8 +212,10 @@ def made_up_project(proxy: str, keep: Path | None = None) -> contextlib.Abstract
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=["domains", "hosts", "held", "large"])
+    parser.add_argument("part", choices=["domains", "hosts", "held", "lock", "large"])
+    parser.add_argument("--workers", type=int, default=2, help="of lock")
     parser.add_argument("--pages", type=int, default=500_000, help="of large")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep large's project there, for other benchmarks")
     given = parser.parse_args()
-    {"domains": domains, "hosts": hosts, "held": held, "large": lambda: large(given.pages, given.keep)}[given.part]()
+    with_options = {"lock": lambda: lock(given.workers), "large": lambda: large(given.pages, given.keep)}
+    {"domains": domains, "hosts": hosts, "held": held, **with_options}[given.part]()

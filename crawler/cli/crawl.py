@@ -184,6 +184,8 @@ def show_status(status: Status) -> None:
         started = run.started_at.astimezone().strftime("%Y-%m-%d %H:%M:%S")
         say(f"Last run: {run.ending or 'running'}{reason}, {count(run.pages, 'page')}, started {started}")
         _show_repository(status)
+        if status.count_age:
+            say(f"The domains' pages were counted {status.count_age:,.0f} s ago.")
         _show_unrendered(status.diagnosis)
         _show_diagnosis(status.diagnosis)
     else:

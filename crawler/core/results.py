@@ -138,6 +138,7 @@ class Status:
     domains: list[DomainStatus]
     diagnosis: Diagnosis
     site_searches: list[SiteSearch] = field(default_factory=list)
+    count_age: float = 0.0  # in a large crawl that is running, the seconds since the domains' pages were counted
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from crawler.core.results import Ending, Progress
 from crawler.engine.budget import Budget
 from crawler.engine.classifier_blend import classifier_weights
 from crawler.engine.remote.dask_cluster import DaskCluster
+from crawler.engine.supervisor.live_counts import LiveCounter
 from crawler.engine.supervisor.outages import OutageDetector
 from crawler.engine.supervisor.process_pool import WorkerPool
 from crawler.engine.supervisor.remote_monitor import RemoteMonitor
@@ -105,6 +106,7 @@ class _Run:
         self._outages, self._is_offline = OutageDetector(control, run, settings.refresh.max_outage), False
         self._remote_monitor, self._cluster = RemoteMonitor(control, run), cluster
         self._site_searches = SiteSearches(control, settings.crawl)
+        self._counter = LiveCounter(control, run)
         self._started = time.monotonic()
         self._lonely_at: float | None = self._started + (_LONELY_SECONDS if cluster else 0)
 
@@ -118,6 +120,7 @@ class _Run:
                         verdict = self._watch()
                         self._remote_monitor.close()
                     finally:
+                        self._counter.cancel()
                         if self._cluster:
                             self._cluster.send_to(None)
                         self._pool.stop(self._is_impatient)
@@ -137,6 +140,7 @@ class _Run:
             time.sleep(_POLL_SECONDS)
             self._control.compact()
             self._site_searches.advance()
+            self._counter.count_when_due()
             self._outages.judge_when_due()
             self._meter.report()
         if self._signals and self._control.outlook().is_busy:
@@ -149,7 +153,7 @@ class _Run:
             self._cluster.send_to(self._control.address)
             if not self._is_offline:
                 self._cluster.check(has_remote_workers=self._remote_monitor.has_remote_workers)
-        if self._remote_monitor.has_remote_workers:
+        if self._remote_monitor.has_remote_workers or (self._cluster and self._cluster.is_lost):
             self._lonely_at = time.monotonic() + _LONELY_SECONDS
         elif self._only_watches and self._lonely_at is not None and time.monotonic() >= self._lonely_at:
             self._lonely_at = None

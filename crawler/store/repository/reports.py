@@ -57,15 +57,27 @@ def status(connection: Connection, database: str) -> Status:
         urls["queued"] -= urls["parked"]
         rates = _harvest_rates(connection, tally["fetched"])
         extensions: dict[str, dict[str, int]] = {name: {} for name in rates}
-        for name, extension, pages in connection.execute(_SQL["meta_domains"]):
+        run = last_run(connection)
+        is_live = bool(run and run.ending is None)
+        counted = connection.execute(_SQL["live_count"]).fetchall() if is_live else []
+        for name, extension, pages, *_ in counted or connection.execute(_SQL["meta_domains"]):
             extensions[name][extension] = pages
         domains = [
             DomainStatus(name, limit, sum(extensions[name].values()), rates[name], extensions[name])
             for name, limit in limits(connection).items()
         ]
-        run = last_run(connection)
-        diagnosis = diagnose(connection, is_live=bool(run and run.ending is None))
-        return Status(database, run, urls, domains, diagnosis, site_searches.report(connection))
+        age = max(0.0, counted[0][-1]) if counted else 0.0
+        diagnosis = diagnose(connection, is_live=is_live)
+        return Status(database, run, urls, domains, diagnosis, site_searches.report(connection), age)
+
+
+def has_more_relevant_pages(connection: Connection, than: int) -> bool:
+    return bool(one_row(connection, _SQL["has_more_relevant_pages"], [than])[0])
+
+
+def store_live_count(connection: Connection, run: int) -> None:
+    """For `status` to show while this run lasts."""
+    connection.execute(_SQL["store_live_count"], [run])
 
 
 def last_run(connection: Connection) -> Run | None:

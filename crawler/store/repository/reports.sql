@@ -20,6 +20,18 @@ UNION ALL
 SELECT domain, extension, count(*) FROM _logged_member WHERE (SELECT is_logged FROM _crawl) GROUP BY domain, extension
 ORDER BY pages DESC, extension;
 
+-- name: has_more_relevant_pages
+SELECT EXISTS (SELECT FROM _relevant OFFSET %s);
+
+-- name: store_live_count
+WITH earlier AS (DELETE FROM _live_count)
+INSERT INTO _live_count (run_id, domain, extension, pages) SELECT %s, domain, extension, pages FROM meta_domains;
+
+-- name: live_count
+SELECT domain, extension, pages, extract(epoch FROM now() - counted_at)::float8 FROM _live_count
+WHERE run_id = (SELECT max(id) FROM _run)
+ORDER BY pages DESC, extension;
+
 -- name: limits
 SELECT name, rel_lmt FROM _domain_in_force ORDER BY id;
 
