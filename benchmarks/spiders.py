@@ -30,7 +30,6 @@ SETTINGS = {
     "LOG_LEVEL": "ERROR",
     "COOKIES_ENABLED": False,
     "RETRY_ENABLED": False,
-    "DOWNLOAD_TIMEOUT": 15,
     "DEPTH_PRIORITY": 1,
     "SCHEDULER_MEMORY_QUEUE": "scrapy.squeues.FifoMemoryQueue",
     "ROBOTSTXT_OBEY": True,

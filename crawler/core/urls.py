@@ -118,6 +118,8 @@ def host_of(url: str) -> str:
 
 def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     """The address that a numeric host stands for."""
+    if ":" not in host and not host[-1:].isdigit():  # spares nearly every host two exceptions
+        return None
     try:
         return ipaddress.ip_address(host.strip("[]"))
     except ValueError:

@@ -45,7 +45,7 @@ async def _work(config: dict[str, Any], tasks: IO[bytes], answers: IO[bytes]) ->
         keeps = (rules.crawl.keep_responses, not config["only_relevant"])
         reader = PageReader(extractor, rules.scorer, ranker, session, rules.scope, watchdog, *keeps)
         gc.freeze()
-        gc.set_threshold(20_000, 10, 50)
+        gc.set_threshold(50_000, 10, 50)
         fates: dict[int, str] = {}
         while True:
             pickle.dump(fates, answers)

@@ -73,7 +73,7 @@ async def _work(address: Address, worker_id: int, proxy: str, status_file: int) 
 
         asyncio.get_running_loop().add_reader(0, heed_parent)
         gc.freeze()
-        gc.set_threshold(20_000, 10, 50)  # pages make many short-lived tuples and few cycles
+        gc.set_threshold(50_000, 10, 50)  # pages make many short-lived tuples and few cycles
         await worker.run(watchdog.beat)
 
 
