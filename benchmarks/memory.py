@@ -1,6 +1,6 @@
 """A worker's memory on a web where nothing recurs. Run: python -m benchmarks.memory [PAGES]
 
-Every page brings new words, anchors, URLs, hosts and names of classes, so each of the worker's caches fills up.
+Every page brings new words, anchors, URLs, hosts, robots rules and names of classes, so all the worker's caches fill.
 """
 
 import random
@@ -23,13 +23,15 @@ class NewWordsWeb:
     def __init__(self) -> None:
         self._respond = load_test_web().response
 
-    def get(self, url: str) -> bytes | None:
-        if url.endswith("/robots.txt"):
-            return None
+    def get(self, url: str) -> bytes:
         chance = random.Random(url)
 
         def word() -> str:
             return "".join(chance.choices(string.ascii_lowercase, k=chance.randint(5, 12)))
+
+        if url.endswith("/robots.txt"):
+            rules = "".join(f"Disallow: /{word()}/\n" for _ in range(30))
+            return self._respond(f"User-agent: *\n{rules}".encode(), headers={"Content-Type": "text/plain"})
 
         def words(count: int) -> str:
             forms = chance.choices(["{}", "{},", "({})", "{}é", "Z{}"], [6, 1, 1, 1, 1], k=count)

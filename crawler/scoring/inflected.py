@@ -13,7 +13,7 @@ Meaning = TypeVar("Meaning")
 # How far a page's word is from a term's. The nearest reading wins.
 SAME, INFLECTED, HEAD = 0, 1, 2
 
-_MAX_CACHED_WORDS = 200_000
+_MAX_CACHED_WORDS = 100_000
 
 _Readings = tuple[tuple[int, int], ...]  # each is the number of a term's word, and the distance from it
 

@@ -41,6 +41,17 @@ def test_four_workers_keep_every_hosts_pace(project, web, delay, per_host, laten
     assert project.urls()[f"http://{HOSTS[0]}/private-too"] == "skipped: disallowed by robots.txt"
 
 
+def test_rules_that_a_worker_has_no_room_for_still_hold_and_are_not_fetched_again(project, web):
+    sites = [f"http://h{number}.example.com" for number in range(200)]
+    rules = "".join(f"Disallow: /section{number}/\n" for number in range(400))  # 30 MB in all, once parsed
+    for site in sites:
+        web.pages[f"{site}/robots.txt"] = robots(f"User-agent: *\n{rules}")
+        web.pages[f"{site}/"] = page(f"wicket {site}", "/open", "/section399/closed")
+        web.pages[f"{site}/open"] = page(f"open wicket {site}")
+    assert project.crawl(*(f"{site}/" for site in sites), workers=1).pages == 400
+    assert len(web.log) == 600
+
+
 def test_crawl_delay_outweighs_a_shorter_delay(project, web):
     web.pages[f"{SITE}/robots.txt"] = robots(
         "User-agent: ontocrawl\nCrawl-delay: 0.4\nAllow: /\nUser-agent: *\nDisallow: /"

@@ -14,7 +14,7 @@ from crawler.store.frontier.batch import LeasedUrl, LinkEvidence
 from crawler.strategies.base import Page, Rank
 from crawler.web.extract.sitemaps import Sitemap
 
-_MOST_CLOSED = 100_000
+_MOST_CLOSED = 50_000
 
 
 class LinkRanker:

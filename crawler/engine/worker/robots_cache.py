@@ -16,7 +16,8 @@ from crawler.web.fetch.client import FetchError, FinalFetchError, PrivateAddress
 from crawler.web.fetch.responses import Response
 
 _MAX_FAILURES_OF_A_KNOWN_SITE = 8  # some 90 minutes: a short outage must not fail a large site's whole queue
-_MAX_CACHED_ORIGINS = 20_000
+_MOST_BYTES = 20_000_000
+_FEWEST_ORIGINS = 128  # however large their files, since the database may not have these yet
 _DAY = 86_400
 
 
@@ -40,6 +41,7 @@ class RobotsCache:
         self._downloader, self._session, self._slots = downloader, session, slots
         self._scope, self._connectivity = scope, connectivity
         self._cache: OrderedDict[str, _Cached] = OrderedDict()
+        self._bytes = 0
         self._downloading: set[str] = set()
         self._fetched: dict[str, RobotsFile] = {}
 
@@ -68,10 +70,16 @@ class RobotsCache:
             raise RobotsUnreadableError(RobotsFile(None, "it is still being fetched"))
         else:
             cached = await self._download(origin, slot, file)
-        self._cache[origin] = cached
-        if len(self._cache) > _MAX_CACHED_ORIGINS:
-            self._cache.popitem(last=False)
+        self._keep(origin, cached)
         return cached.rules
+
+    def _keep(self, origin: str, cached: _Cached) -> None:
+        if old := self._cache.pop(origin, None):
+            self._bytes -= old.rules.bytes
+        self._cache[origin] = cached
+        self._bytes += cached.rules.bytes
+        while self._bytes > _MOST_BYTES and len(self._cache) > _FEWEST_ORIGINS:
+            self._bytes -= self._cache.popitem(last=False)[1].rules.bytes
 
     async def _download(self, origin: str, slot: Slot | None, file: RobotsFile) -> _Cached:
         self._downloading.add(origin)

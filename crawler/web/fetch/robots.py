@@ -3,6 +3,7 @@
 import codecs
 import math
 import re
+import sys
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from urllib.parse import quote
 
@@ -36,6 +37,8 @@ class Robots:
         self._signals = _signal_rules(value for key, value in ours if key == "contentsignal")
         # As written: the caller resolves them.
         self.sitemaps = list(dict.fromkeys(value for key, value in lines if key in ("sitemap", "sitemaps") and value))
+        # Roughly, in memory.
+        self.bytes = 1_500 + sum(400 + 2 * len(value) for _, value in ours) + sum(map(sys.getsizeof, self.sitemaps))
 
     def allows(self, url: str) -> bool:
         return self._rules.can_fetch(url, "*")
