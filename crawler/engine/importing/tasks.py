@@ -19,7 +19,7 @@ from crawler.web.fetch.content_coding import TOO_LARGE
 MISSING_SEGMENT = "a segment of it is in none of these files"
 
 _FILE_STRIDE = 1 << 40  # a record's place is its number, plus this for each file before its own
-_LISTED_AT_ONCE, _BATCH_BYTES = 2_000, 4 << 20
+_LISTED_AT_ONCE, _BATCH_BYTES = 2_000, 2 << 20
 _MOST_WARNINGS = 10
 
 
