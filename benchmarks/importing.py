@@ -22,8 +22,6 @@ from benchmarks.common import ROOT, load_test_web
 from benchmarks.rig import MANUAL_HOSTS, MANUALS, Cost, manuals, postgres_of, serving, starter_project
 from crawler import Project
 
-NO_PROXY = "http://127.0.0.1:1"  # an import makes no request
-
 
 def member(url: str, message: bytes) -> bytes:
     head = f"WARC/1.1\r\nWARC-Type: response\r\nWARC-Date: 2020-01-01T00:00:00Z\r\nWARC-Target-URI: {url}\r\n"
@@ -94,7 +92,7 @@ def kilobytes(process: psutil.Process, measure: str) -> int:
 
 def measure_memory(archive: Path) -> None:
     """Each process's peak. For PostgreSQL, the largest session's own memory, without the shared buffers."""
-    with starter_project(NO_PROXY) as project:
+    with serving(dict) as web, starter_project(web.proxy) as project:
         project.status()
         server, peaks, started = postgres_of(project), [0, 0, 0], time.monotonic()
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -108,8 +106,8 @@ def measure_memory(archive: Path) -> None:
                     ]
                     peaks = list(map(max, peaks, now))
                 time.sleep(0.2)
-        if importer.returncode:
-            raise SystemExit("The import failed.")
+        if importer.returncode or web.take_log():
+            raise SystemExit("The import failed, or made a request.")
         seconds, pages = time.monotonic() - started, project.status().urls["fetched"]
     memory = " | ".join(f"{each / 1000:.0f}" for each in peaks)
     print(f"| {archive.stat().st_size / 1e6:,.0f} MB | {pages:,} | {pages / seconds:.0f} | {memory} |", flush=True)
