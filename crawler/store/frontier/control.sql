@@ -5,6 +5,8 @@
 SELECT pg_try_advisory_lock('_run'::regclass::oid::bigint);
 
 -- name: close_abandoned_runs
+-- The lock comes first, since a worker of the killed run may hold it and be about to count its pages in _run.
+SELECT pg_temp.lock_frontier();
 UPDATE _run r
 SET ending = 'interrupted', reason = 'killed',
     ended_at = greatest(started_at, (SELECT max(heartbeat) FROM _worker w WHERE w.run_id = r.id))
