@@ -32,7 +32,8 @@ _POLL_SECONDS = 0.1
 _LONGEST_WAIT_SECONDS = 60
 _LONGEST_OFFLINE_SECONDS = 65
 _REPORT_SECONDS = 0.5
-_REPORTING_SHARE = 0.02  # of the time; counting a large frontier is not free
+_REPORTING_SHARE = 0.02  # of the time; counting is slow while a curator's transaction keeps dead rows
+_RATES_SHARE = 0.005  # likewise for harvest rates, which need a count of all relevant pages
 _RATE_WINDOW = 10
 _LONELY_SECONDS = _OFFLINE_NOTICE_SECONDS = 10
 
@@ -241,14 +242,19 @@ class _Meter:
     def __init__(self, control: Control, run: int, on_progress: Callable[[Progress], None] | None) -> None:
         self._control, self._run, self._on_progress = control, run, on_progress
         self._readings = deque([(time.monotonic(), 0)], maxlen=_RATE_WINDOW)
-        self._due = 0.0
+        self._due = self._rates_due = 0.0
+        self._rates: dict[str, float] = {}
 
     def report(self) -> None:
         now = time.monotonic()
         if self._on_progress is None or now < self._due:
             return
-        pages, frontier, harvest_rates = reports.progress(self._control.connection, self._run)
+        if now >= self._rates_due:
+            self._rates = reports.harvest_rates(self._control.connection)
+            self._rates_due = now + (time.monotonic() - now) / _RATES_SHARE
+            now = time.monotonic()
+        pages, frontier = reports.progress(self._control.connection, self._run)
         self._due = now + max(_REPORT_SECONDS, (time.monotonic() - now) / _REPORTING_SHARE)
         then, pages_then = self._readings[0]
         self._readings.append((now, pages))
-        self._on_progress(Progress(pages, (pages - pages_then) / (now - then), frontier, harvest_rates))
+        self._on_progress(Progress(pages, (pages - pages_then) / (now - then), frontier, self._rates))

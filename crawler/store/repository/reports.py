@@ -42,11 +42,16 @@ def run_pages(connection: Connection, run: int) -> int:
     return int(one_row(connection, _SQL["run_pages"], [run])[0])
 
 
-def progress(connection: Connection, run: int) -> tuple[int, int, dict[str, float]]:
-    """The run's pages, the size of the frontier, and each domain's harvest rate."""
+def progress(connection: Connection, run: int) -> tuple[int, int]:
+    """The run's pages, and the size of the frontier."""
     with snapshot(connection):
-        urls = _tally(connection)
-        return run_pages(connection, run), urls["open"] - urls["parked"], _harvest_rates(connection, urls["fetched"])
+        (run_pages,), urls = one_row(connection, _SQL["run_pages"], [run]), _tally(connection)
+        return run_pages, urls["open"] - urls["parked"]
+
+
+def harvest_rates(connection: Connection) -> dict[str, float]:
+    with snapshot(connection):
+        return _harvest_rates(connection, _tally(connection)["fetched"])
 
 
 def status(connection: Connection, database: str) -> Status:
