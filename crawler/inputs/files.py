@@ -19,6 +19,7 @@ _ENCODINGS = """
     gb18030 big5hkscs
 """.split()  # noqa: SIM905
 _CSV_ENCODINGS = [*_ENCODINGS, "cp1250", "cp1257"]  # amid much other syntax, French is mistaken for these
+_PLAIN_ASCII = re.compile(rb"[\t\n\r -~]*")
 _IN_WORKBOOKS = ("weight table", "syntable", "seed list")
 _OFFICE_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -47,6 +48,8 @@ def decode_saved(data: bytes, path: Path, kind: str) -> str:
         raise InputError(f"{path}: this {kind} is an office document or archive. {fix}.")
     if data.startswith((b"\x1f\x8b", b"mozLz40")):
         raise InputError(f"{path}: this {kind} is compressed. Unpack it, or export it again as text or HTML.")
+    if _PLAIN_ASCII.fullmatch(data):  # most settings files are, which spares every command the detector's start
+        return data.decode().replace("\r\n", "\n").replace("\r", "\n")
     found = detect_encoding(data, path.suffix)
     try:
         text = data.decode(encoding := found["encoding"] or "undefined")  # that codec refuses everything
