@@ -59,7 +59,7 @@ class Workspace:
         return contextlib.nullcontext() if database.embedded and not database.embedded.exists else database.open()
 
     def read_given(
-        self, sources: list[str], settings: Settings, verb: str, *, views: bool = False
+        self, sources: list[str], settings: Settings, verb: str, *, renders: bool = False, views: bool = False
     ) -> "list[GivenPage]":
         """The pages of these files and URLs. What has been forgotten may not be fetched."""
         from crawler.commands.sources import as_url, read_given
@@ -68,7 +68,7 @@ class Workspace:
         has_urls = any(map(as_url, sources))
         with self.repository_if_any(settings) if has_urls else contextlib.nullcontext() as connection:
             banned = forgotten(connection) if connection else []
-        return read_given(sources, settings, verb, banned, views=views)
+        return read_given(sources, settings, verb, banned, renders=renders, views=views)
 
 
 def for_fetching(settings: Settings) -> Settings:

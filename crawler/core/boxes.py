@@ -52,7 +52,6 @@ class PageView(NamedTuple):
     picture: bytes  # a JPEG
     width: int
     height: int  # of the picture; on a very long page, lines go on below it
-    remark: str | None = None  # what a limit left out
 
     @property
     def is_cut(self) -> bool:

@@ -1,12 +1,16 @@
 """Example pages split by their layout, in a real browser."""
 
+import os
 import threading
+import time
+from pathlib import Path
 
 import psutil
 import pytest
 from matplotlib.image import imread
 
 from crawler import InputError, Project
+from crawler.commands.setup import draft_listings
 from crawler.commands.setup.draft import examples_to_pick_from
 from crawler.commands.workspace import Workspace
 from crawler.inputs.settings import RenderSettings
@@ -95,7 +99,7 @@ def test_listed_numbers_keep_their_text_or_the_command_says_so(tmp_path, caplog)
         return topics(project.draft("bees", examples=file, replace=True, **choice))
 
     assert drafted(use="1.1") == {"hive", "taxpayer"}
-    assert "has not been listed here" in caplog.text
+    assert "has no kept listing" in caplog.text
     project.draft("bees", examples=file, blocks=True)
     file.write_text(f"<p>An advertisement for a zither.</p>{COLUMNS}")  # which a second layout would number otherwise
     assert (drafted(use="1.1"), drafted(use="1.2")) == ({"hive"}, {"taxpayer"})
@@ -113,6 +117,70 @@ def test_numbers_that_cannot_be_kept_are_not_shown(tmp_path, monkeypatch, caplog
     monkeypatch.setenv("XDG_CACHE_HOME", str(file))
     assert len(Project(tmp_path).draft("bees", examples=file, blocks=True)) == 1
     assert "split by their text alone" in caplog.text
+
+
+def test_a_listing_that_fails_leaves_the_earlier_numbers(tmp_path):
+    (file := tmp_path / "a.html").write_text(f"<style>{STYLE}</style>{COLUMNS}")
+    project = Project(tmp_path)
+    project.draft("bees", examples=file, blocks=True)
+    with pytest.raises(InputError, match="no such block"):
+        project.draft("bees", examples=file, text_blocks=True, use="1.2")
+    assert topics(project.draft("bees", examples=file, use="1.1")) == {"hive"}
+
+
+def test_a_listing_that_could_not_be_replaced_is_not_used(tmp_path, monkeypatch):
+    (file := tmp_path / "a.html").write_text(f"<style>{STYLE}</style>{COLUMNS}")
+    project = Project(tmp_path)
+    project.draft("bees", examples=file, blocks=True)
+    # As in a read-only folder, which file modes cannot make for root.
+    access = os.access
+    monkeypatch.setattr(os, "access", lambda path, *more: Path(path).name != "blocks" and access(path, *more))
+    monkeypatch.setattr(draft_listings, "drop", lambda _: None)
+    assert len(project.draft("bees", examples=file, blocks=True)) == 1
+    assert topics(project.draft("bees", examples=file, use="1.1")) == {"hive", "taxpayer"}
+
+
+def test_only_style_sheets_that_apply_are_requested_and_each_once(tmp_path, web, caplog):
+    links = """<link rel=stylesheet media=print href=/print.css><link rel="alternate stylesheet" title=b href=/b.css>
+        <link rel=preload as=style href=/next.css><link rel=preload as=style href=/a.css onload="rel='stylesheet'">"""
+    web.pages |= {f"{SITE}/{name}": reply(links + COLUMNS) for name in "12"}
+    project = project_with(tmp_path, f'[fetch]\nproxy = "{web.url}"\ndelay = 0')
+    web.pages[f"{SITE}/a.css"] = lambda _: time.sleep(2) or css(STYLE)  # so that both pages wait for it
+    assert len(project.draft("bees", examples=[f"{SITE}/1", f"{SITE}/2"], blocks=True)) == 4
+    assert sorted(web.requested()) == [f"{SITE}/{name}" for name in ("1", "2", "a.css")]
+    assert "may not look" not in caplog.text
+
+
+def test_a_page_of_scripts_is_rendered_where_the_settings_say_so(tmp_path, web, caplog):
+    script = "fetch('/secret'); fetch('/text').then(r => r.text()).then(text => app.innerHTML = text)"
+    shell = "<noscript><style>#app { display: none }</style></noscript><div id=app></div><script src=/a.js></script>"
+    web.pages |= {
+        f"{SITE}/": reply(linked("/a.css") + shell),
+        f"{SITE}/robots.txt": reply("User-agent: *\nDisallow: /secret"),
+        f"{SITE}/a.js": reply(script, headers={"Content-Type": "text/javascript"}),
+        f"{SITE}/a.css": css(STYLE),
+        f"{SITE}/text": reply(COLUMNS),
+    }
+    settings = f'[fetch]\nproxy = "{web.url}"\ndelay = 0\n'
+    assert not project_with(tmp_path, settings).draft("bees", examples=f"{SITE}/", blocks=True)
+    assert "needs rendering" in caplog.text
+    assert f"{SITE}/a.js" not in web.requested()
+    project = project_with(tmp_path, f"{settings}[render]\nempty_pages = true")
+    rows = project.draft("bees", examples=f"{SITE}/", blocks=True)
+    assert openings(rows) == [("1.1", "The beekeeper"), ("1.2", "Every taxpaye")]
+    assert topics(project.draft("bees", examples=f"{SITE}/", use="1.2")) == {"taxpayer"}
+    assert f"{SITE}/secret" not in web.requested()
+    assert "only partly rendered" in caplog.text
+
+
+def test_a_login_page_that_scripts_build_is_refused(tmp_path, web):
+    form = "<h1>Sign in</h1><p>Please log in to continue.<form><input name=user><input type=password></form>"
+    web.pages[f"{SITE}/"] = reply("<div id=app></div><script src=/a.js></script>")
+    script = f"document.title = 'Sign in'; app.innerHTML = '{form}'"
+    web.pages[f"{SITE}/a.js"] = reply(script, headers={"Content-Type": "text/javascript"})
+    project = project_with(tmp_path, f'[fetch]\nproxy = "{web.url}"\ndelay = 0\n[render]\nempty_pages = true')
+    with pytest.raises(InputError, match=r"cannot use this URL: .*login"):
+        project.draft("bees", examples=f"{SITE}/")
 
 
 def test_awkward_layouts(tmp_path):

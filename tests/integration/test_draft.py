@@ -138,9 +138,32 @@ def test_without_a_browser_blocks_go_by_the_text(tmp_path, mixed, caplog):
     project = Project(tmp_path)
     assert [row["block"] for row in project.draft("bees", examples=mixed, blocks=True)] == ["1.0", "1.1", "1.2"]
     assert "taxpayer" not in weights(project.draft("bees", examples=mixed, use="1.1"))
-    assert "listed" not in caplog.text
+    assert "listing" not in caplog.text
     with pytest.raises(InputError, match="--picture needs Playwright and Chromium"):
         project.draft("bees", examples=mixed, picture=tmp_path / "page.png")
+
+
+def test_without_a_browser_a_page_to_render_is_read_as_it_arrived(tmp_path, web, caplog):
+    web.pages["http://a.example.com/"] = reply(f"<p>{BEES}")
+    settings = f'[fetch]\nproxy = "{web.url}"\ndelay = 0\n[render]\nbrowser = "none such"\nhosts = ["a.example.com"]'
+    (tmp_path / "ontocrawl.toml").write_text(settings)
+    assert "hive" in weights(Project(tmp_path).draft("bees", examples="http://a.example.com/"))
+    assert "could not be rendered" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("A well-kept hive | won't swarm", 5),
+        ("养蜂是农业。用Python记录", 9),
+        ("ミツバチを飼う", 7),
+        ("मधुमक्खी पालन एक कृषि उद्योग है", 6),
+        ("양봉은 꿀벌을 기르는 일이다", 4),
+    ],
+)
+def test_words_are_counted_in_any_script(prepared, tmp_path, text, words):
+    (file := tmp_path / "a.txt").write_text(text)
+    assert [row["words"] for row in prepared.draft("bees", examples=file, blocks=True)] == [words]
 
 
 def test_a_text_without_headings_splits_where_its_words_change():

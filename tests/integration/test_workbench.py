@@ -229,6 +229,8 @@ def test_an_uploaded_ontology_is_checked_and_safely_named(client, project):
 
 
 def test_a_domain_from_chosen_blocks(client, project):
+    with (project.path / "ontocrawl.toml").open("a") as settings:
+        settings.write('\n[render]\nbrowser = "no such program"\n')
     example = "<h1>Bees</h1><p>The apiary has a hive. Hives, hives.</p><h1>Shop</h1><p>Voucher, voucher, voucher.</p>"
     document = client.post("/setup/draft", {"name": "bees", "examples": str(project.path / "cricket.csv")})
     assert "not a web address" in error_beside(document, "examples"), "no file of the server's can be named"
@@ -236,6 +238,7 @@ def test_a_domain_from_chosen_blocks(client, project):
         "/setup/draft", {"name": "bees", "keywords": "honey"}, {"example-files": ("e.html", example)}
     )
     assert [each.attributes["value"] for each in document.css("[name=block]")] == ["1.1", "1.2"]
+    assert not document.css(".pictured")
     client.submit(document, "main form", {"block": "1.1"})
     table = (project.path / "weight_tables/bees.weights.csv").read_text().lower()
     assert ("honey" in table, "hive" in table, "voucher" in table) == (True, True, False)

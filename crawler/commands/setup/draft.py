@@ -11,7 +11,7 @@ from crawler.commands.setup.draft_examples import (
     Example,
     as_listed,
     has_browser,
-    list_examples,
+    listing_examples,
     picture_paths,
     read_examples,
     save_pictures,
@@ -96,11 +96,14 @@ def _list_blocks(
             "--picture needs Playwright and Chromium. In Ontocrawl's clone, run: pip install '.[render]'. "
             "Then install Chromium, or name it in [render] browser."
         )
-    examples = list_examples(workspace, sources, settings, by_layout=not text_blocks)
-    pages = [example.page for example in examples]
-    rows = block_rows(sources, pages, use, skip)
-    if paths:
-        save_pictures(examples, paths, choose(pages, use, skip))
+    with listing_examples(workspace, sources, settings, by_layout=not text_blocks) as examples:
+        pages = [example.page for example in examples]
+        rows = block_rows(sources, pages, use, skip)
+        if paths:
+            save_pictures(examples, paths, choose(pages, use, skip))
+    for example in examples:
+        if not example.page.blocks:
+            warn(f"{example.source} has no text, and so no blocks.")
     return rows
 
 

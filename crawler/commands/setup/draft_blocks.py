@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+import regex
+
 from crawler.analysis.segments import segment
 from crawler.core.boxes import Box, PageView
 from crawler.core.errors import InputError
@@ -14,6 +16,9 @@ BOILERPLATE = 0
 
 _OPENING_LENGTH = 90
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=。)")
+# Where a script has no spaces, a word is taken to be one character, or four letters of Thai and its neighbours.
+_SIGNS, _LETTERS = r"\p{Han}\p{Hiragana}\p{Katakana}ー", r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(rf"[{_SIGNS}]|[{_LETTERS}]{{1,4}}|[\p{{L}}\p{{N}}][^\s{_SIGNS}{_LETTERS}]*")
 _NUMBERS = re.compile(r"(?:(\d{1,6})\.)?(\d{1,6})(?:[-–](?:\1\.)?(\d{1,6}))?")
 
 
@@ -30,6 +35,10 @@ def lines_of(document: Document) -> tuple[list[str], frozenset[int]]:
     lines = document.text.split("\n") if document.text else []
     # As in scoring, a page of nothing but menus is judged by its menus.
     return lines, document.boilerplate if len(document.boilerplate) < len(lines) else frozenset()
+
+
+def count_words(text: str) -> int:
+    return len(_WORD.findall(text))
 
 
 def split_page(document: Document, headings: Collection[str] = ()) -> ExamplePage:
@@ -49,7 +58,7 @@ def block_rows(sources: Sequence[str], pages: Sequence[ExamplePage], use: Sequen
             text = " / ".join(lines)
             end = text.rfind(" ", _OPENING_LENGTH // 2, _OPENING_LENGTH)  # Chinese may have no space to end at
             opening = text if len(text) <= _OPENING_LENGTH else text[: end if end > 0 else _OPENING_LENGTH] + "…"
-            size = sum(len(line.split()) for line in lines)
+            size = count_words(text)
             rows.append((f"{place}.{number}", source, number in chosen, number in page.boilerplate, size, opening))
     return Rows(["block", "example", "counts", "boilerplate", "words", "opening"], rows)
 

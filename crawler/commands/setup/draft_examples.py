@@ -1,6 +1,7 @@
 """Reads the examples of a draft and splits them into blocks, by their layout or else by their text."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,11 +10,11 @@ from crawler.commands.setup.draft_blocks import ExamplePage, choose, named_block
 from crawler.commands.setup.draft_regions import split_view
 from crawler.commands.sources import GivenPage
 from crawler.commands.workspace import Workspace
-from crawler.core.boxes import PageView
 from crawler.core.errors import InputError
 from crawler.core.messages import inform, warn
 from crawler.core.records import Document
 from crawler.inputs.settings import Settings
+from crawler.web.extract.empty_pages import examine
 from crawler.web.extract.headings import heading_lines
 from crawler.web.fetch.browser import find_browser
 
@@ -33,7 +34,7 @@ def has_browser(settings: Settings) -> bool:
 
 
 def read_examples(workspace: Workspace, sources: list[str], settings: Settings, *, by_layout: bool) -> list[Example]:
-    given = workspace.read_given(sources, settings, "use", views=by_layout and has_browser(settings))
+    given = workspace.read_given(sources, settings, "use", renders=True, views=by_layout and has_browser(settings))
     return [
         Example(source, page.document, page.html is not None, _split(source, page))
         for source, page in zip(sources, given, strict=True)
@@ -41,34 +42,42 @@ def read_examples(workspace: Workspace, sources: list[str], settings: Settings, 
 
 
 def _split(source: str, given: GivenPage) -> ExamplePage:
-    if isinstance(view := given.view, PageView) and view.lines:
-        if view.remark:
-            warn(f"{source} may not look as it should: {view.remark}.")
+    if given.html and examine(given.html, given.document).needs_rendering:
+        warn(f"{source} needs rendering: its scripts have not filled it in, so it has little or no text.")
+    if isinstance(given.view, tuple) and given.view[0].lines:
+        view, remark = given.view
+        if remark:
+            warn(f"{source} may not look as it should: {remark}.")
         return split_view(given.document, view)
-    if view is not None and given.document.text:
-        cause = "the browser drew none of its text" if isinstance(view, PageView) else view
+    if given.view is not None and given.document.text:
+        cause = "the browser drew none of its text" if isinstance(given.view, tuple) else given.view
         warn(f"{source} has no picture, and is split by its text alone: {cause}.")
     html = given.html
     return split_page(given.document, heading_lines(html.decompressed(), html.header("content-type")) if html else ())
 
 
-def list_examples(workspace: Workspace, sources: list[str], settings: Settings, *, by_layout: bool) -> list[Example]:
-    """For a listing whose numbers a later command will be given. Without a browser, those never vary."""
+@contextlib.contextmanager
+def listing_examples(
+    workspace: Workspace, sources: list[str], settings: Settings, *, by_layout: bool
+) -> Iterator[list[Example]]:
+    """For a listing whose numbers a later command will be given. Without a browser, those never vary.
+
+    A listing that fails shows no numbers, so it leaves the earlier ones in force.
+    """
     may_vary = has_browser(settings)
-    if may_vary and not draft_listings.can_remember():
-        if by_layout:
-            warn(
-                "The examples are split by their text alone, since the numbers of regions cannot be kept for the next "
-                "command. Set XDG_CACHE_HOME to a folder that you can write to."
-            )
-        return read_examples(workspace, sources, settings, by_layout=False)
-    examples = read_examples(workspace, sources, settings, by_layout=by_layout)
+    is_kept = may_vary and draft_listings.can_remember()
+    if by_layout and may_vary and not is_kept:
+        warn(
+            "The examples are split by their text alone, since the numbers of regions cannot be kept for the next "
+            "command. Set XDG_CACHE_HOME to a folder that you can write to."
+        )
+    examples = read_examples(workspace, sources, settings, by_layout=by_layout and is_kept)
+    yield examples
     for example in examples:
-        if may_vary and example.is_html:
+        if is_kept and example.is_html:
             draft_listings.remember(example.source, example.page)
         else:
             draft_listings.drop(example.source)
-    return examples
 
 
 def as_listed(
@@ -84,7 +93,7 @@ def as_listed(
             continue
         if listing is None:
             if example.is_html and has_browser(settings):
-                warn(f"{example.source} has not been listed here, so its numbers are those that --text-blocks lists.")
+                warn(f"{example.source} has no kept listing, so its numbers are those that --text-blocks lists.")
             continue
         if changed := listing.changed & used[place] & chosen:
             raise InputError(

@@ -44,6 +44,8 @@ def drop(source: str) -> None:
 
 def recall(source: str, document: Document) -> Recalled | None:
     try:
+        if not os.access(_folder(), os.W_OK):  # a later listing could not have replaced the record
+            return None
         record = json.loads(_path(source).read_bytes())
         listed = {int(number): list(map(str, digests)) for number, _, digests in record}
     except (OSError, ValueError, TypeError):

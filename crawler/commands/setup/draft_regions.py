@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 from crawler.analysis.regions import LONGEST_REGION, split_regions
 from crawler.analysis.segments import segment
-from crawler.commands.setup.draft_blocks import BOILERPLATE, ExamplePage, lines_of
+from crawler.commands.setup.draft_blocks import BOILERPLATE, ExamplePage, count_words, lines_of
 from crawler.core.boxes import Box, DrawnLine, PageView, around
 from crawler.core.records import Document
-from crawler.text.words import fold, without_case
 
 _SCRAP = 10  # words; less boilerplate than this gets no number of its own
 _MARGIN = 4  # pixels around the text
@@ -21,7 +20,7 @@ def split_view(document: Document, view: PageView) -> ExamplePage:
     """
     lines, boilerplate = lines_of(document)
     by_number = {line.number: line for line in view.lines}
-    sizes = [sum(map(str.isalnum, without_case(fold(line)).split())) for line in lines]
+    sizes = list(map(count_words, lines))
     regions = split_regions(view.lines, view.frames, [sizes[line.number] for line in view.lines])
     seen = [[view.lines[place].number for place in region] for region in regions]
     is_featureless = sum(not boilerplate.issuperset(group) for group in seen) == 1

@@ -14,7 +14,6 @@ from crawler.engine.worker.changes import has_changed, has_new_record
 from crawler.engine.worker.extractor import NEEDS_RENDERING, Extracted, Extractor, Moved, join_remarks
 from crawler.engine.worker.fetcher import Answer, directives_in_headers
 from crawler.engine.worker.link_ranker import LinkRanker
-from crawler.engine.worker.renderer import is_script_shell
 from crawler.engine.worker.results import (
     Failed,
     Fetched,
@@ -35,6 +34,7 @@ from crawler.store.frontier.imports import NOT_RELEVANT
 from crawler.store.frontier.session import Session, StoredPage
 from crawler.store.repository.versions import first_term_ids
 from crawler.web.extract import traps
+from crawler.web.extract.empty_pages import is_script_shell
 from crawler.web.extract.fingerprints import fingerprint
 from crawler.web.extract.interstitials import interstitial_redirect
 from crawler.web.extract.sitemaps import Sitemap

@@ -12,7 +12,7 @@ from crawler.engine.worker.host_slots import HostBackoffError
 from crawler.engine.worker.robots_cache import RobotsCache, RobotsUnreadableError
 from crawler.inputs.scope import Scope, is_covered
 from crawler.inputs.settings import RenderSettings
-from crawler.web.extract.empty_pages import is_nearly_empty
+from crawler.web.extract.empty_pages import wants_rendering
 from crawler.web.fetch import redirects
 from crawler.web.fetch.browser import Browser, Rendered
 from crawler.web.fetch.client import FetchError, FinalFetchError
@@ -20,10 +20,6 @@ from crawler.web.fetch.cookies import Cookies
 from crawler.web.fetch.responses import Response
 
 _MAX_CACHED_BYTES = 50 * 1024 * 1024
-
-
-def is_script_shell(response: Response, document: Document) -> bool:
-    return is_nearly_empty(document) and b"<script" in response.decompressed().lower()
 
 
 class Renderer:
@@ -39,7 +35,7 @@ class Renderer:
 
     def wants(self, response: Response, document: Document) -> bool:
         """For an HTML page."""
-        return self.always_wants(response.url) or (self._settings.empty_pages and is_script_shell(response, document))
+        return wants_rendering(self._settings, response, document)
 
     async def render(self, response: Response, depth: int) -> tuple[Rendered, dict[str, str]]:
         """Also returns, by host, why a request failed that might succeed another time."""

@@ -7,6 +7,8 @@ import turbohtml
 
 from crawler.core import urls
 from crawler.core.records import Document
+from crawler.inputs.scope import is_covered
+from crawler.inputs.settings import RenderSettings
 from crawler.web.extract.script_redirects import Move, moves_in
 from crawler.web.extract.tree.markup import parse_body
 from crawler.web.fetch.responses import Response
@@ -45,6 +47,16 @@ class EmptyPage(NamedTuple):
 def is_nearly_empty(document: Document) -> bool:
     content = document.content
     return len(content) - content.count("\n") < NEARLY_EMPTY
+
+
+def is_script_shell(response: Response, document: Document) -> bool:
+    return is_nearly_empty(document) and b"<script" in response.decompressed().lower()
+
+
+def wants_rendering(settings: RenderSettings, response: Response, document: Document) -> bool:
+    """For an HTML page."""
+    is_named = is_covered(urls.host_of(response.url), settings.hosts)
+    return is_named or (settings.empty_pages and is_script_shell(response, document))
 
 
 def examine(response: Response, document: Document) -> EmptyPage:

@@ -36,7 +36,18 @@ def marked_markup(body: bytes, content_type: str) -> str:
     place_templates(shown)  # or its script would have to, and the browser would keep shadow roots out of reach
     for element in shown.select("meta[http-equiv]"):  # a refresh or a content policy
         element.extract()
+    for link in shown.select("link[href]"):
+        _sort_out(link)
     return shown.html
+
+
+def _sort_out(link: Element) -> None:
+    """Each request waits for its host's delay, so a style sheet that would not be applied goes."""
+    is_switched_on = link.attr("onload") is not None  # as sites do to load a sheet without holding up the page
+    if is_switched_on and link.matches("[rel~=stylesheet i], [as=style i]"):
+        link.attrs["rel"], link.attrs["media"] = "stylesheet", "all"
+    elif link.matches("[media=print i], [rel~=alternate i], :not([rel~=stylesheet i])"):
+        link.extract()
 
 
 def _reveal(fallback: Element, tree: Document) -> list[Text]:
