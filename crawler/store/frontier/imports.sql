@@ -124,7 +124,9 @@ ORDER BY segment_number;
 SELECT string_agg(message, '' ORDER BY segment_number) FROM archive_record WHERE place = ANY (%s::bigint[]);
 
 -- name: last_visits
-SELECT id, CASE WHEN state IN ('fetched', 'listed', 'redirected') THEN state END, digest, tried, captured_at, precedence
+-- A page that was forgotten or adopted has the time -infinity, which Python cannot hold.
+SELECT id, CASE WHEN state IN ('fetched', 'listed', 'redirected') THEN state END, digest, tried,
+    nullif(captured_at, '-infinity'), precedence
 FROM unnest(%b::bigint[]) wanted (id)
 CROSS JOIN LATERAL (SELECT state, digest, tried FROM _url u WHERE u.id = wanted.id LIMIT 1) u
 LEFT JOIN LATERAL (SELECT captured_at, precedence FROM _capture c WHERE c.id = wanted.id AND dropped_under IS NULL LIMIT 1) c ON true;
