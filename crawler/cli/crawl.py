@@ -98,7 +98,7 @@ def import_archives(
         say()
         print_table(["skipped", "captures"], summary.commonest_reasons)
     if logs.is_json():
-        names = ("ending", "pages", "redirects", "damaged", "skipped", "seconds")
+        names = ("ending", "pages", "redirects", "damaged", "lost_bytes", "skipped", "seconds")
         logs.event("ended", **{name: getattr(summary, name) for name in names})
     raise typer.Exit(INTERRUPTED if was_interrupted else 0)
 

@@ -180,7 +180,7 @@ def show_explanation(explanation: Explanation, *, everything: bool) -> None:
     say("  ".join(filter(None, [explanation.url, explanation.title])))
     say(explanation.why)
     if explanation.path:
-        say("\nPath from a seed:")
+        say(f"\nPath from {'an imported page' if explanation.path[0].is_imported else 'a seed'}:")
         steps = [(step.depth, step.level, step.url, step.domains) for step in explanation.path]
         print_table(["depth", "level", "url", "relevant to"], steps)
     for place, domain in enumerate(explanation.domains):

@@ -202,6 +202,7 @@ class ImportSummary:
     pages: int  # stored by this run
     redirects: int
     damaged: int  # records
+    lost_bytes: int  # at the ends of files, from damage after which no record could be found
     skipped: dict[str, int]  # the other captures, by reason, the commonest first
     seconds: float
     status: Status
@@ -216,7 +217,8 @@ class ImportSummary:
     def in_words(self) -> str:
         stored = f"{count(self.pages, 'page')} and {count(self.redirects, 'redirect')} in {self.seconds:.1f} s"
         damaged = f" Left out {count(self.damaged, 'damaged record')}." if self.damaged else ""
-        return f"Import {self.ending}: {stored}.{damaged}"
+        lost = f" {count(self.lost_bytes, 'byte')} after the damage could not be read." if self.lost_bytes else ""
+        return f"Import {self.ending}: {stored}.{damaged}{lost}"
 
 
 @dataclass(frozen=True)
@@ -280,6 +282,7 @@ class Step:
     depth: int
     level: int
     domains: list[str]  # to which it is relevant
+    is_imported: bool = False
 
 
 @dataclass(frozen=True)
@@ -289,7 +292,7 @@ class Explanation:
     why: str
     redirected_from: str | None
     title: str | None
-    path: list[Step]  # the pages from a seed to here
+    path: list[Step]  # the pages from a seed or an imported page to here
     domains: list[DomainReasons]  # empty unless it is a stored page
     queries: list[str] = field(default_factory=list)  # of a site search, which found it or the start of its path
 

@@ -19,6 +19,7 @@ class TreeNode(NamedTuple):
     level: int  # of indentation
     hops: int  # from its parent
     way_in: list[Step]  # for a root that is no seed: the pages before it, from the seed on
+    is_imported: bool
 
 
 class GraphNode(NamedTuple):
@@ -53,13 +54,14 @@ def tree(connection: Connection, domain: str, most: int) -> list[TreeNode]:
             if kept and len(kept) + len(path) > most:
                 break
             kept |= path
-        ways_in = {url: lookup.path(connection, url)[:-1] for url, row in kept.items() if not row.parent_url}
+        paths = {url: lookup.path(connection, url) for url, row in kept.items() if not row.parent_url}
     rows = [row._asdict() | {"domain": domain} for row in sorted(kept.values(), key=lambda row: -row.rel_val)]
     nodes = []
     for each, ancestry in trees.walk(rows):
         row, parent = kept[each["url"]], kept.get(each["parent_url"])
         hops = row.depth - parent.depth if parent else 0
-        nodes.append(TreeNode(row, min(len(ancestry) - 1, _DEEPEST_LEVEL), hops, ways_in.get(row.url, [])))
+        steps, level = paths.get(row.url, []), min(len(ancestry) - 1, _DEEPEST_LEVEL)
+        nodes.append(TreeNode(row, level, hops, steps[:-1], bool(steps) and steps[-1].is_imported))
     return nodes
 
 

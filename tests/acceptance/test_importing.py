@@ -116,5 +116,7 @@ def test_the_workbench_imports_uploads_larger_than_other_forms_allow(project, we
         assert f"a.warc: record 4 ({SITE}) is left out" in words(done, "#messages")
         assert words(done, "#last-import td") == "content type video/<b> 1 not relevant 1"
         assert words(client.get("/monitor"), "#state h2") == "Imported"
+        assert words(client.get("/explore/tree"), ".tree .badge") == "imported"
+        assert "Path from the imported page" in words(client.get("/inspect/page", url=SITE), "h2")
     assert project.repository() == {SITE}
     assert web.log == []

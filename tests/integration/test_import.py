@@ -169,6 +169,7 @@ def test_a_stored_page_gives_way_only_to_a_newer_capture_and_keeps_its_history_a
 
     project.set(seeds=[]).api.import_(older)  # the seed's pages would leave, but the archive has this one
     assert project.repository() == {SITE + name for name in ("changed", "same", "live")}
+    assert project.api.import_(warc(capture(f"{SITE}live", "wicket later", year=datetime.now(UTC).year + 1))).pages == 1
 
 
 def test_only_relevant_pages_are_kept_and_a_crawl_without_seeds_goes_on_from_them(project, web, warc):
@@ -246,3 +247,38 @@ def test_an_exported_crawl_imports_as_the_same_pages_and_scores(new_project, web
     assert imported.column("SELECT reservations FROM pages")[0]
     assert imported.api.export(tmp_path / "again.warc.gz")[0]["pages"] == 4
     assert crawled.api.import_(tmp_path / "again.warc.gz").pages == 0
+
+
+def test_a_page_can_be_imported_again_once_its_ban_is_lifted(project, warc):
+    archive = warc(capture(SITE, "wicket"), response(f"{SITE}old", redirect("/")))
+    project.api.import_(archive)
+    project.api.forget("example.org")
+    project.api.forget("example.org", undo=True)
+    assert project.api.import_(archive).skipped == {}
+    assert texts(project) == {"": ("wicket", 2020)}
+    assert project.repository() == {SITE}
+
+
+def test_explain_tells_an_imported_page_from_a_seed(project, web, warc):
+    web.pages |= {f"{SITE}seed": page("wicket seed"), f"{SITE}next": page("wicket next")}
+    project.api.import_(warc(capture(SITE, "wicket", "/next")))
+    project.crawl(f"{SITE}seed")
+    for name, start in {"": "an imported page", "next": "an imported page", "seed": "a seed"}.items():
+        assert f"Path from {start}:" in run(project, "explain", SITE + name).stdout
+
+
+@pytest.mark.parametrize("name", ["whole.warc.gz", "deflated.wacz"])
+def test_damage_that_costs_the_rest_of_a_file_says_how_much(project, tmp_path, caplog, name):
+    parts = [capture(SITE, "wicket"), *[record("metadata", SITE, random.Random(0).randbytes(200_000))] * 3]
+    path, data = tmp_path / name, b"".join(parts)
+    if name.endswith("wacz"):
+        packed = write_wacz(path, {"a.warc": data}, zipfile.ZIP_DEFLATED).read_bytes()
+    else:
+        packed = gzip.compress(data)
+    path.write_bytes(packed[:300_000] + b"\xff" * 100_000 + packed[400_000:])
+    summary = project.api.import_(path)
+
+    assert (summary.pages, summary.damaged) == (1, 1)
+    assert 230_000 < summary.lost_bytes < 400_000
+    assert f"{summary.lost_bytes:,} bytes after the damage could not be read" in summary.in_words
+    assert f"no record can be read from its last {summary.lost_bytes:,} bytes" in caplog.text

@@ -30,6 +30,7 @@ class ImportResult(NamedTuple):
     pages: int
     redirects: int
     damaged: int
+    lost_bytes: int
     skipped: dict[str, int]
 
 
@@ -73,7 +74,8 @@ class ImportRun:
                     control.end_run(self._run, "interrupted", reason)
                 raise
         fates.pop(imports.PAGE, None)
-        return ImportResult(ending, pages, fates.pop(imports.REDIRECT, 0), self._archives.damaged, fates)
+        redirects = fates.pop(imports.REDIRECT, 0)
+        return ImportResult(ending, pages, redirects, self._archives.damaged, self._archives.lost_bytes, fates)
 
     def _work(self, scope: Scope, workers: int) -> Ending:
         try:

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from crawler.core.errors import CrawlError
-from crawler.core.messages import warn
+from crawler.core.messages import count, warn
 from crawler.core.urls import hash_of
 from crawler.inputs.scope import Scope
 from crawler.store.frontier.imports import NO_SOURCE, Due, LastVisit, RecordList
@@ -33,7 +33,8 @@ class Task(NamedTuple):
 class Archives:
     def __init__(self, warcs: Sequence[Warc], records: RecordList, on_read: Callable[[], None]) -> None:
         self._warcs, self._records, self._on_read = warcs, records, on_read
-        self.size, self.bytes_listed, self.damaged = sum(each.size for each in warcs), 0, 0
+        self.size, self.bytes_listed = sum(each.size for each in warcs), 0
+        self.damaged = self.lost_bytes = 0
 
     def list_records(self, scope: Scope) -> None:
         for file in range(len(self._warcs)):
@@ -70,6 +71,10 @@ class Archives:
         if self.damaged <= _MOST_WARNINGS:
             url = f" ({damage.url.strip('<>')[:200]})" if damage.url else ""
             warn(f"{warc.name}: record {number + 1:,}{url} is left out: {damage.problem}.", extra={"event": "damaged"})
+        if damage.ends_reading_at is not None:
+            self.lost_bytes += (lost := warc.size - damage.ends_reading_at)
+            rest = f"its last {count(lost, 'byte')} ({lost / warc.size:.0%})"
+            warn(f"{warc.name}: no record can be read from {rest}.", extra={"event": "damaged"})
 
     def batches(self, most: int, settle: Callable[[dict[int, str]], None]) -> Generator[list[Task], None, None]:
         """Of the captures that are due. `settle` is given the fates of those that no worker need see."""

@@ -67,7 +67,7 @@ def final_url(connection: Connection, url: str) -> str:
 
 
 def path(connection: Connection, url: str) -> list[Step]:
-    """The stored pages from a seed to this URL."""
+    """The stored pages from a seed or an imported page to this URL."""
     return [Step(*row) for row in connection.execute(_SQL["path"], {"id": key_of(url)})]
 
 

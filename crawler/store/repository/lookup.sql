@@ -12,13 +12,14 @@ LEFT JOIN _frontier f ON f.id = u.id
 WHERE u.id = %s;
 
 -- name: path
--- The predecessors, from the seed on.
+-- The predecessors, from the seed or the imported page on.
 WITH RECURSIVE chain AS (
     SELECT * FROM _path WHERE id = %(id)s
     UNION ALL
     SELECT t.* FROM chain JOIN _path t ON t.id = chain.predecessor_id
 )
-SELECT u.url, coalesce(p.title, '(gone)'), chain.depth, CASE WHEN domains = '{}' THEN chain.parent_level + 1 ELSE 0 END, domains
+SELECT u.url, coalesce(p.title, '(gone)'), chain.depth, CASE WHEN domains = '{}' THEN chain.parent_level + 1 ELSE 0 END, domains,
+    chain.id IN (SELECT id FROM _capture c WHERE c.id = chain.id AND is_root)
 FROM chain
 JOIN _url u USING (id)
 LEFT JOIN _page p USING (id)

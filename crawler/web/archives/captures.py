@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from crawler.core import urls
+from crawler.web.archives.digests import is_garbled
 from crawler.web.archives.records import HEAD_END, START_BYTES, Damage, Record
 from crawler.web.extract import documents
 from crawler.web.extract.interstitials import interstitial_redirect
@@ -51,6 +52,8 @@ def entry_of(record: Record) -> Entry | Damage | None:
     if kind == "request":
         is_other = _OTHER_METHOD.match(record.block)
         return Entry("request", keys=[own_id] if own_id else [], wanted=concurrent) if is_other else None
+    if kind in ("response", "resource", "continuation") and is_garbled(record):  # wget's revisits have a wrong digest
+        return Damage("it does not match its digest", given_url)
     if kind == "continuation":
         origin, total = [_key(record.field("warc-segment-origin-id"))], _number(record, "warc-segment-total-length")
         block = None if record.is_too_large else record.block
@@ -76,7 +79,7 @@ def entry_of(record: Record) -> Entry | Damage | None:
         entry = entry._replace(kind="revisit", precedence=precedence, wanted=wanted, message=head)
     elif response:
         keys = [own_id, _key(url, captured_at.isoformat()), *_digest_keys(url, digest)[: 1 + response.is_success]]
-        is_truncated = kind != "revisit" and bool(record.field("warc-truncated"))
+        is_truncated = kind != "revisit" and bool(record.field("warc-truncated") or _stops_short(record, response))
         entry = _judged(entry._replace(keys=keys, is_truncated=is_truncated, segment_number=number), record, response)
     return entry._replace(problem=NOT_GET) if "__wb_method=" in url else entry  # as Webrecorder's tools mark a POST
 
@@ -99,7 +102,22 @@ def _judged(entry: Entry, record: Record, response: Response) -> Entry:
         return entry._replace(problem="robots.txt")
     if not documents.wants_body(response):
         return entry._replace(problem=documents.why_unwanted(response))
+    if entry.is_truncated and not response.body:
+        return entry._replace(problem="its body is not in the archive")
     return entry._replace(problem=TOO_LARGE) if record.is_too_large else entry
+
+
+def _stops_short(record: Record, start: Response) -> bool:
+    """When a connection drops, wget and others keep what came, and do not say so. `start` is of START_BYTES only."""
+    if record.is_too_large or record.field("warc-segment-number"):
+        return False
+    if "chunked" in start.header("transfer-encoding").lower():
+        head_end = HEAD_END.search(record.block)
+        return head_end is None or not _without_chunks(record.block[head_end.end() :])[1]
+    if _coding(start) and not _NO_TEXT.search(start.body[:1_024]):  # stored decoded, so the length is of something else
+        return False
+    declared, length = start.header("content-length"), len(start.body) + max(0, len(record.block) - START_BYTES)
+    return bool(re.fullmatch(r"[0-9]{1,15}", declared)) and length < int(declared)
 
 
 def _originals_keys(revisit: Record, url: str, digest: str) -> list[int]:
@@ -161,18 +179,18 @@ def parse_response(url: str, message: bytes) -> Response | None:
         headers = tuple((name, value.rstrip()) for name, value in _FIELD.findall(lines))
         response = Response(url, int(status[1]), headers, message[start:])
         if "chunked" in response.header("transfer-encoding").lower():
-            response = replace(response, body=_without_chunks(response.body))
+            response = replace(response, body=_without_chunks(response.body)[0])
         return _without_coding(response, response.body) if _is_decoded(response) else response
     return None
 
 
-def _without_chunks(body: bytes) -> bytes:
-    """Some tools have taken the marks out already, and left the header."""
+def _without_chunks(body: bytes) -> tuple[bytes, bool]:
+    """And whether it has its end. Some tools have taken the marks out already, and left the header."""
     chunks, place = [], 0
     while (mark := _CHUNK.match(body, place)) and (size := int(mark[1], 16)):
         place = mark.end() + size
         chunks.append(body[mark.end() : place])
-    return b"".join(chunks) if mark or chunks else body
+    return (b"".join(chunks), bool(mark)) if mark or chunks else (body, bool(body))
 
 
 def completed(response: Response, revisit_head: bytes | None, *, is_truncated: bool) -> Response:
@@ -200,5 +218,6 @@ def _is_decoded(response: Response) -> bool:
 
 
 def _without_coding(response: Response, body: bytes) -> Response:
-    headers = tuple(each for each in response.raw_headers if each[0].lower() != b"content-encoding")
+    outdated = (b"content-encoding", b"content-length")
+    headers = tuple(each for each in response.raw_headers if each[0].lower() not in outdated)
     return Response(response.url, response.status, headers, body)

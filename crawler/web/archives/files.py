@@ -34,10 +34,10 @@ class Warc(NamedTuple):
 
     def records(self, on_read: Callable[[int], None]) -> Iterator[Record | Damage]:
         with _opened(self.path, self.entry) as file:
-            try:
+            with contextlib.suppress(*_ZIP_ERRORS):
                 yield from read_records(file, self.is_gzip, on_read)
-            except _ZIP_ERRORS:
-                yield Damage("the WACZ is damaged here, and the rest of this WARC cannot be read")
+            if self.entry and file.tell() < self.size:  # damage may also end a deflated entry without an error
+                yield Damage("the WACZ is damaged here", ends_reading_at=file.tell())
 
 
 def find_warcs(paths: Iterable[Path]) -> list[Warc]:

@@ -22,7 +22,7 @@ HEAD_END = re.compile(rb"\r?\n\r?\n")
 
 _LONGEST_MARK = 64  # of a match of RECORD_START
 _MAX_HEAD_BYTES = 256 * 1024
-_INPUT_BYTES, _PIECE_BYTES, _PEEK_BYTES = 64 * 1024, 1 << 20, 2_048
+_INPUT_BYTES, _PIECE_BYTES, _PEEK_BYTES = 64 * 1024, 32 * 1024, 2_048  # zlib drops a piece that ends in damage
 _BLANK = re.compile(rb"[\r\n\0]*+")
 _RECORD_END = re.compile(rb"\r?\n\r?\n|[\r\n]*+(?:WARC/|\Z)")
 _LENGTH = re.compile(r"[0-9]{1,15}")
@@ -33,6 +33,7 @@ class Record(NamedTuple):
     fields: list[tuple[str, str]]  # with the names in lower case
     block: bytes
     is_too_large: bool  # if so, the block is only its start
+    is_verified: bool = False  # by gzip's checksum
 
     def field(self, name: str) -> str:
         return next((value for key, value in self.fields if key == name), "")
@@ -41,6 +42,7 @@ class Record(NamedTuple):
 class Damage(NamedTuple):
     problem: str
     url: str = ""  # as the record gave it, if its head could be read
+    ends_reading_at: int | None = None  # the place in the file, if no record can be found in the bytes from there on
 
 
 class _BrokenError(Exception):
@@ -74,8 +76,15 @@ class _Plain:
         """Whether there is one. A record does not go on in a member that starts another."""
         return False
 
-    def recover(self) -> None:
-        """After _BrokenError: moves to the next member that starts a record."""
+    def place(self) -> int:
+        return self._file.tell()
+
+    def is_verified(self) -> bool:
+        """Whether a checksum has vouched for what was read."""
+        return False
+
+    def recover(self) -> int | None:
+        """After _BrokenError: moves to the next member that starts a record. If none does, gives Damage's place."""
 
     def bookmark(self) -> Any:
         return self._file.tell()
@@ -93,7 +102,7 @@ class _GzipMembers(_Plain):
     def read(self) -> bytes:
         while self._member and not self._member.eof:
             self._on_read(self._file.tell())
-            data = self._input or self._file.read(_INPUT_BYTES)
+            self._input = data = self._input or self._file.read(_INPUT_BYTES)
             try:
                 piece = self._member.decompress(data, _PIECE_BYTES)
             except zlib.error:
@@ -111,10 +120,17 @@ class _GzipMembers(_Plain):
             self._input = (self._input + data).lstrip(b"\0")
         if not self._input or (is_within_record and starts_record(self._input)):
             return False
-        self._member, self._member_at = zlib.decompressobj(wbits=31), self._file.tell() - len(self._input)
+        self._member, self._member_at = zlib.decompressobj(wbits=31), self.place()
         return True
 
-    def recover(self) -> None:
+    def place(self) -> int:
+        return self._file.tell() - len(self._input)
+
+    def is_verified(self) -> bool:
+        return bool(self._member and self._member.eof)
+
+    def recover(self) -> int | None:
+        broken_at = self.place()
         self._file.seek(self._member_at + 1)  # a damaged member may have swallowed those that follow
         self._member, self._input = None, b""
         while True:
@@ -123,11 +139,11 @@ class _GzipMembers(_Plain):
             while 0 <= (place := window.find(MEMBER_START, place)) < end:
                 if starts_record(window[place : place + _PEEK_BYTES]):
                     self._input = window[place:]
-                    return
+                    return None
                 place += 1
             self._input = window[end:]
             if not data:
-                return
+                return broken_at if broken_at < self._file.tell() else None
 
     def bookmark(self) -> Any:
         return self._file.tell(), self._input, self._member_at, self._member and self._member.copy()
@@ -144,18 +160,18 @@ class _Splitter:
 
     def records(self) -> Iterator[Record | Damage]:
         while True:
-            found, self._url = None, ""
+            self._url = ""
             try:
                 if not self._skip_blanks():
                     return
-                yield (found := self._record())
-                if isinstance(found, Damage):
-                    self._skip_to_record()
+                if isinstance(found := self._record(), Damage):
+                    place = self._source.place()
+                    if not self._skip_to_record() and place < self._source.place():
+                        found = found._replace(ends_reading_at=place)
             except _BrokenError as error:
-                if found is None:
-                    yield Damage(str(error), self._url)
                 self._buffer.clear()
-                self._source.recover()
+                found = Damage(str(error), self._url, self._source.recover())
+            yield found
 
     def _record(self) -> Record | Damage:
         """A damaged one stays in the buffer, since its length may have reached into the records after it."""
@@ -178,7 +194,7 @@ class _Splitter:
             if self._pass_over(end):
                 return record
         elif self._fill(end) and self._ends_record(end):
-            record = Record(fields, bytes(buffer[start:end]), False)
+            record = Record(fields, bytes(buffer[start:end]), False, self._source.is_verified())
             del buffer[:end]
             return record
         return Damage("it is cut off, or its length is wrong", self._url)
@@ -217,14 +233,16 @@ class _Splitter:
                 return True
         return False
 
-    def _skip_to_record(self) -> None:
+    def _skip_to_record(self) -> bool:
+        """Whether there is one."""
         del self._buffer[:1]
         while not (found := RECORD_START.search(self._buffer)):
             del self._buffer[:-_LONGEST_MARK]
             if not self._fill(len(self._buffer) + 1):
                 self._buffer.clear()
-                return
+                return False
         del self._buffer[: found.start()]
+        return True
 
     def _fill(self, size: int, *, is_within_record: bool = True) -> bool:
         while len(self._buffer) < size:

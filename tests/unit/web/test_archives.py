@@ -1,6 +1,8 @@
 """Finding WARCs, splitting them into records, and telling what a record holds."""
 
+import base64
 import gzip
+import hashlib
 import random
 import tracemalloc
 import zipfile
@@ -221,3 +223,40 @@ def test_no_mangling_of_a_record_raises(tmp_path):
         for each in read(write_warc(tmp_path / "mangled.warc", pages(1)[0][:300], bytes(data), whole)):
             found = captures.entry_of(each) if isinstance(each, Record) else each
             assert not any("\0" in text for text in found or () if isinstance(text, str) and text is not found[1])
+
+
+def digest(data, name="sha1", encode=base64.b32encode):
+    return f"{name}:{encode(hashlib.new(name, data).digest()).decode()}"
+
+
+@pytest.mark.parametrize("encode", [base64.b16encode, base64.b32encode, base64.b64encode])
+@pytest.mark.parametrize("name", ["sha1", "sha256"])
+def test_a_record_that_does_not_match_its_digest_is_damaged(entry, name, encode):
+    digests = {"block_digest": digest(reply(TEXT), name, encode), "payload_digest": digest(TEXT, name, encode)}
+    whole = response(URL, reply(TEXT), **digests)
+    assert entry(whole).kind == "page"
+    assert entry(whole.replace(b"wicket", b"wicked")) == Damage("it does not match its digest", URL)
+    assert entry(whole.replace(b"Content-Type", b"content-type")).kind == "page"
+
+
+def test_a_digest_that_its_writer_got_wrong_costs_nothing_where_that_can_be_told(entry):
+    assert entry(gzip.compress(capture(URL, "text", block_digest=digest(b"")))).kind == "page"
+    assert entry(record("revisit", URL, reply(), block_digest=digest(b""))).kind == "revisit"
+    assert {entry(capture(URL, "text", block_digest=odd)).kind for odd in ("sha1:AAA", "blake9:AAA")} == {"page"}
+
+
+def test_a_body_that_stops_short_is_truncated(entry):
+    long = TEXT * 5_000
+    for whole in (reply(TEXT), reply(long), reply(chunked(long), headers={"Transfer-Encoding": "chunked"})):
+        assert [entry(response(URL, each)).is_truncated for each in (whole, whole[:-20])] == [False, True]
+    for decoded in ({"Content-Encoding": "gzip", "Content-Length": 999}, {"Transfer-Encoding": "chunked"}):
+        assert not entry(response(URL, reply(TEXT, headers=decoded))).is_truncated
+    assert entry(response(URL, reply(TEXT).removesuffix(TEXT))).problem == "its body is not in the archive"
+
+
+def test_damage_after_which_no_record_is_found_tells_where_reading_ended(tmp_path):
+    whole, rubbish = b"".join(pages(2)), b"rubbish\r\n\r\n" * 50_000
+    *_, last = read(write_warc(tmp_path / "a.warc", whole, rubbish))
+    assert len(whole) <= last.ends_reading_at < len(whole) + 70_000
+    assert read(write_warc(tmp_path / "cut.warc", whole[:-100]))[-1].ends_reading_at is None
+    assert read(write_warc(tmp_path / "mended.warc", whole, rubbish, whole))[2].ends_reading_at is None
