@@ -176,6 +176,28 @@ def test_rescore_then_crawl_equals_a_fresh_crawl(project, shelf):
     assert set(project.column("SELECT url FROM pages WHERE reachable")) == articles(*range(9, 35))
 
 
+def test_new_weights_lose_no_page(project, shelf):
+    (project.path / "cricket.csv").write_text("term,weight\nwicket,9\ngoogly,1\n")
+    project.crawl(max_result_pages=1)
+    assert project.repository() == articles(*range(4), 12, 13, 14)
+    (project.path / "cricket.csv").write_text("term,weight\nwicket,1\ngoogly,90\n")
+    project.api.crawl(rescore=True)
+    assert project.repository() == articles(*range(4), *range(9, 15))
+
+
+def test_pages_that_leave_with_a_term_are_reported_and_return_with_it(project, shelf, web):
+    shelf.texts = ["wicket googly", "wicket, a googly", "googly"]
+    web.pages[f"{SITE}/find?q=googly&in=all"] = shelf.results("googly", 1, [0, 2], False)
+    project.crawl()
+    (project.path / "cricket.csv").write_text("term,weight\ngoogly,1\n")
+    warnings = project.run("crawl", "--rescore").stderr
+    assert "found 1 relevant page only by words that are no longer terms: 'wicket'" in warnings
+    assert project.repository() == articles(0, 2)
+    (project.path / "cricket.csv").write_text("term,weight\nwicket,1\ngoogly,1\n")
+    project.api.crawl(rescore=True)
+    assert project.repository() == articles(0, 1, 2)
+
+
 def test_no_page_leaves_because_others_were_forgotten(project, shelf):
     shelf.texts = [f"wicket {n}" for n in range(20)]
     project.crawl()

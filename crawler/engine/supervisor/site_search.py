@@ -3,12 +3,14 @@
 A search keeps no state of its own. Each run takes it from the start, and passes at once over what has been answered.
 """
 
+import logging
 from collections.abc import Collection, Generator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from crawler.analysis.query_plan import QueryPlan, Result, queries_of
 from crawler.core import urls
+from crawler.core.messages import count, some
 from crawler.core.records import Domain
 from crawler.core.results import SiteSearch
 from crawler.core.site_requests import SiteRequest, port_of, root_of
@@ -18,6 +20,8 @@ from crawler.store.frontier.control import Control
 from crawler.store.repository.versions import domains_in_force, first_term_ids
 from crawler.web.site_search.findings import Finding
 from crawler.web.site_search.templates import Template
+
+log = logging.getLogger(__name__)
 
 _MOST_SEEDS = 2  # in which a search box is sought, besides the home page
 _MOST_TEMPLATES = 3
@@ -83,18 +87,36 @@ class SiteSearches:
             self._is_checked = True
             self.start()
             return True
-        with self._control.change():
-            while self._sites:
-                site = self._sites.pop()
-                store.finish(self._control.connection, site.root, site.budget, site.asked)
+        domains = domains_in_force(self._control.connection)
+        terms = {query.text.casefold() for domain in domains for query in queries_of(domain.tables)}
+        while self._sites:
+            self._sites.pop().drop_queries_other_than(terms)
         return True
 
 
 class _Site:
     def __init__(self, control: Control, entry: str, budget: int) -> None:
         self.control, self.entry, self.root, self.budget = control, entry, root_of(entry), budget
-        self.asked: set[int] = set()
-        self._listed = store.begin(control.connection, self.root, budget)
+        self._listed = set(store.requests_made(control.connection, self.root))
+
+    def drop_queries_other_than(self, terms: Collection[str]) -> None:
+        """A query counts for as long as it is a term, even if new weights would no longer choose it.
+
+        A search that stops early takes a sample of the site. One changed weight gives another sample, and the curator
+        must not lose the first.
+        """
+        made = store.requests_made(self.control.connection, self.root)
+        dropped = {key: each.query for key, each in made.items() if each.query and each.query.casefold() not in terms}
+        if not dropped:
+            return
+        with self.control.change():
+            lost = store.drop_requests(self.control.connection, self.root, made, dropped)
+        if lost:
+            named = some(list(dict.fromkeys(dropped.values())))
+            log.warning(
+                f"The search of {self.entry} found {count(lost, 'relevant page')} only by words that are no longer "
+                f"terms: {named}. Unless a link leads to them, they leave the repository until the terms return."
+            )
 
     def ask(self, requests: Sequence[SiteRequest], domain: int) -> _Steps[list[_Answer]]:
         """It also waits for their results to be fetched."""
@@ -103,7 +125,6 @@ class _Site:
             with self.control.change():
                 store.add_requests(connection, self.root, new, domain)
         self._listed.update(by_id)
-        self.asked.update(by_id)
         yield by_id
         answers = []
         for state, reason, finding, result_ids in (store.answer(connection, each.url) for each in requests):
@@ -186,8 +207,8 @@ class _Pages:
         ids, earlier = set(answer.result_ids), self._shown.setdefault(request.query, [])
         address = answer.finding.next_page
         if not address and self._template.has_pages and len(ids) >= max(map(len, earlier), default=2):
-            count = len(ids) + sum(map(len, earlier))
-            address = self._template.address(request.query, pages_before=request.page, results_before=count)
+            shown = len(ids) + sum(map(len, earlier))
+            address = self._template.address(request.query, pages_before=request.page, results_before=shown)
         if address and ids.difference(*earlier):  # past the end, some sites repeat their last page
             self._next[request.query] = address
         earlier.append(ids)

@@ -27,10 +27,10 @@ def seeds_at(connection: Connection, hosts: Collection[str]) -> list[str]:
     return [url for (url,) in connection.execute(_SQL["seeds"], [list(map(key_of, hosts))]) if MARK not in url]
 
 
-def begin(connection: Connection, root: str, budget: int) -> set[int]:
-    """Returns the requests that earlier runs have made for this site."""
-    connection.execute(_SQL["forget_other_rules"], {"root": key_of(root), "budget": budget})
-    return {row[0] for row in connection.execute(_SQL["listed_requests"], [key_of(root)])}
+def requests_made(connection: Connection, root: str) -> dict[int, SiteRequest]:
+    """For this site, by this run and earlier ones. The earliest first."""
+    rows = connection.execute(_SQL["listed_requests"], [key_of(root)])
+    return {key: request for key, url in rows if (request := site_request(url))}
 
 
 def add_requests(connection: Connection, root: str, urls: Sequence[str], domain: int) -> None:
@@ -43,9 +43,10 @@ def add_requests(connection: Connection, root: str, urls: Sequence[str], domain:
     connection.execute("SELECT pg_temp.propagate_paths(%s::bigint[])", [ids])
 
 
-def finish(connection: Connection, root: str, budget: int, ids: Collection[int]) -> None:
-    """With the frontier lock. After a change of the tables or the budget, only these requests go on counting."""
-    connection.execute(_SQL["drop_other_requests"], {"root": key_of(root), "budget": budget, "ids": list(ids)})
+def drop_requests(connection: Connection, root: str, made: Collection[int], dropped: Collection[int]) -> int:
+    """With the frontier lock. Returns the number of relevant pages that only the dropped ones had found."""
+    values = {"root": key_of(root), "all": list(made), "kept": [key for key in made if key not in dropped]}
+    return int(one_row(connection, _SQL["drop_requests"], values)[0])
 
 
 def unsettled(connection: Connection, ids: Collection[int]) -> set[int]:

@@ -4,7 +4,9 @@
 SELECT url FROM _seed JOIN _url USING (id) WHERE host_id = ANY (%s::bigint[]) ORDER BY length(url), url;
 
 -- name: listed_requests
-SELECT unnest(link_ids) FROM _listing WHERE id = %s;
+SELECT u.id, u.url FROM _listing l, unnest(l.link_ids) WITH ORDINALITY request (id, place), _url u
+WHERE l.id = %s AND u.id = request.id
+ORDER BY place;
 
 -- name: add_requests
 -- They go before all other new URLs of their host. The root lists them, which gives them its depth of 0.
@@ -25,27 +27,22 @@ WITH request AS (
 INSERT INTO _listing AS root (id, link_ids) VALUES (%(root)s, %(ids)s::bigint[])
 ON CONFLICT (id) DO UPDATE SET link_ids = root.link_ids || excluded.link_ids;
 
--- name: forget_other_rules
--- A root's finding is the version of the tables and the budget under which its searches last came to an end.
-DELETE FROM _site_finding WHERE id = %(root)s AND finding <> jsonb_build_array((SELECT version FROM _crawl), %(budget)s::integer);
-
--- name: drop_other_requests
--- Only new rules drop a request, and not one that a refresh has revisited. No page may leave for what happened to another.
-WITH new_rules AS (
-    INSERT INTO _site_finding (id, finding) SELECT %(root)s, jsonb_build_array(version, %(budget)s::integer) FROM _crawl
-    ON CONFLICT DO NOTHING
-    RETURNING id
-), kept AS (
-    SELECT ARRAY(
-        SELECT u.id FROM _listing l, unnest(l.link_ids) WITH ORDINALITY request (id, place), _url u
-        WHERE l.id = %(root)s AND u.id = request.id AND (u.id = ANY (%(ids)s::bigint[]) OR u.revisit_seconds IS NOT NULL)
-        ORDER BY place
-    ) AS ids
-    FROM new_rules
-), changed AS (
-    UPDATE _listing SET link_ids = kept.ids FROM kept WHERE id = %(root)s AND NOT link_ids <@ kept.ids RETURNING id
+-- name: drop_requests
+-- Returns the number of relevant pages that only those requests list.
+WITH dropped AS (
+    UPDATE _listing SET link_ids = %(kept)s::bigint[] WHERE id = %(root)s
+), stale AS (
+    UPDATE _crawl SET has_stale_paths = true
+), listed AS (
+    SELECT id, link_ids FROM _listing UNION ALL SELECT id, link_ids FROM _former_link WHERE kind = 'listing'
 )
-UPDATE _crawl SET has_stale_paths = true WHERE EXISTS (SELECT FROM changed);
+SELECT count(*) FROM (
+    SELECT FROM listed l, unnest(l.link_ids) link (id), _url u
+    WHERE l.id = ANY (%(all)s::bigint[]) AND u.id = link.id
+        AND EXISTS (SELECT FROM _relevant r WHERE r.id = coalesce(u.final_id, u.id))
+    GROUP BY coalesce(u.final_id, u.id)
+    HAVING NOT bool_or(l.id = ANY (%(kept)s::bigint[]))
+) lost;
 
 -- name: unsettled
 SELECT id FROM unnest(%s::bigint[]) wanted (id)
