@@ -147,6 +147,22 @@ def test_what_keeps_a_site_from_being_searched_is_said(project, web):
     assert not project.repository()
 
 
+def test_a_search_box_beside_a_login_form_is_used(project, shelf):
+    shelf.home = f'<form action="/in"><input name="user"><input type="password" name="word"></form>{FORM}'
+    project.crawl()
+    assert project.repository() == articles(*range(15))
+
+
+def test_a_redirect_makes_no_page_of_a_result_page(project, shelf, web):
+    web.pages[f"{SITE}/a/0"] = page("wicket", "/tag", "/visit")
+    web.pages[f"{SITE}/tag"] = redirect("/find?q=wicket+1")
+    web.pages[f"{SITE}/visit"] = redirect("/find?q=wicket+2", headers={"Set-Cookie": "seen=1"})
+    shelf.results = lambda *found: Shelf.results(shelf, *found, head="")
+    project.crawl()
+    project.api.crawl(refresh_all=True)
+    assert set(project.column("SELECT url FROM pages")) == articles(*range(15))
+
+
 def test_a_broken_description_gives_way_to_the_form(project, shelf, web):
     shelf.home += DESCRIPTION
     web.pages[f"{SITE}/osd.xml"] = reply('<OpenSearchDescription><Url template="/old?q={searchTerms}"/>')

@@ -1,7 +1,7 @@
 """The first stage of a page's way: whether its URL may be requested, and the requests."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ from crawler.web.fetch.content_coding import MAX_BODY_BYTES
 from crawler.web.fetch.responses import Response
 from crawler.web.fetch.robots import CONTENT_SIGNALS, Robots
 
+_QueryIn = Callable[[str], Awaitable[str | None]]  # the query that a URL puts to a site in search_hosts
+
 
 class Answer(NamedTuple):
     response: Response  # the last one
@@ -39,7 +41,7 @@ class Fetcher:
     scope: Scope
     guards_traps: bool
 
-    async def fetch(self, leased: LeasedUrl, slot: Slot) -> Answer | sitemaps.Sitemap:
+    async def fetch(self, leased: LeasedUrl, slot: Slot, query_in: _QueryIn) -> Answer | sitemaps.Sitemap:
         """A robots.txt as a seed gives the sitemaps that it names."""
         if refusal := self.scope.refusal(leased.url, leased.depth):
             raise EarlyResult(Failed(leased.url, refusal, state="out_of_scope", tried=False))
@@ -66,7 +68,8 @@ class Fetcher:
             response = await self._get(leased, leased.url, {})
         if response.status == 304 and leased.is_revisit:
             raise EarlyResult(Unchanged(*response.validators))
-        return Answer(await self._follow(leased, response) if response.is_redirect else response, response.status)
+        last = await self._follow(leased, response, query_in) if response.is_redirect else response
+        return Answer(last, response.status)
 
     async def fetch_for_search(
         self, leased: LeasedUrl, address: str, slot: Slot, *, stops_at: Callable[[str], bool]
@@ -117,19 +120,21 @@ class Fetcher:
         limit = sitemaps.MAX_BYTES if leased.depth == 0 and sitemaps.is_named_so(url) else MAX_BODY_BYTES
         return await self.downloader.get(url, slot, functools.partial(_is_wanted, leased), headers, limit=limit)
 
-    async def _follow(self, leased: LeasedUrl, response: Response) -> Response:
+    async def _follow(self, leased: LeasedUrl, response: Response, query_in: _QueryIn) -> Response:
         """Most redirects hand their target to the frontier. One that may lead back here is followed at once."""
         to_interstitial = response.location and interstitial_redirect(leased.url, response.location)
         if not (response.headers("set-cookie") or leased.last_state == "fetched" or to_interstitial):
             return response
-        get, may_follow = functools.partial(self._get, leased), functools.partial(self._may_follow, leased)
+        get, may_follow = functools.partial(self._get, leased), functools.partial(self._may_follow, leased, query_in)
         return await redirects.follow(response, get, may_follow)
 
-    async def _may_follow(self, leased: LeasedUrl, url: str) -> bool:
+    async def _may_follow(self, leased: LeasedUrl, query_in: _QueryIn, url: str) -> bool:
         """If not, the frontier takes the URL over and records why."""
         if url == leased.url:
             return True
-        return not await self.session.is_stored(url) and await self._is_allowed(url, leased.depth)
+        if await self.session.is_stored(url) or await query_in(url):
+            return False
+        return await self._is_allowed(url, leased.depth)
 
     async def _is_allowed(self, url: str, depth: int) -> bool:
         if self.scope.refusal(url, depth):

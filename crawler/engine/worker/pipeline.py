@@ -60,7 +60,7 @@ class PagePipeline:
     async def _process(self, leased: LeasedUrl, slot: Slot) -> Result:
         if request := await self.site_search.request_in(leased):
             return await self.site_search.answer(leased, request, slot)
-        answer = await self.fetcher.fetch(leased, slot)
+        answer = await self.fetcher.fetch(leased, slot, self.site_search.query_in)
         return await self.reader.read(leased, answer, self.fetcher.content_signals)
 
     async def _retry_or_fail(self, leased: LeasedUrl, error: FetchError, started_at: float) -> Failed | Retry:

@@ -1,5 +1,6 @@
 """A worker's side of site search: it answers the search's requests with listings, which are never stored as pages."""
 
+import contextlib
 import json
 import time
 from collections.abc import Iterable
@@ -16,6 +17,7 @@ from crawler.inputs.scope import Scope, is_covered
 from crawler.store.frontier.batch import LeasedUrl, LinkEvidence, Outcome
 from crawler.store.frontier.session import Session
 from crawler.web.extract.headers import with_headers
+from crawler.web.extract.interstitial_signs import LOGIN
 from crawler.web.extract.interstitials import interstitial, interstitial_redirect
 from crawler.web.extract.meta_robots import read_robots
 from crawler.web.extract.tree import markup
@@ -24,7 +26,7 @@ from crawler.web.fetch.content_coding import BodyError
 from crawler.web.fetch.responses import Response
 from crawler.web.site_search import forms, opensearch, result_pages
 from crawler.web.site_search.findings import Finding
-from crawler.web.site_search.templates import Template
+from crawler.web.site_search.templates import SEARCH_WORD, Template
 
 _NO_RESULTS = (404, 410)
 _PATIENCE = 120  # seconds for which a link that may be a query waits for the site's search to be found
@@ -43,20 +45,23 @@ class SiteSearchReader:
         """None for an ordinary URL. A seed may be a query too, but a link that is one is not followed."""
         if request := site_request(leased.url):
             return request
-        if not self._sites or leased.is_revisit:
+        if leased.is_revisit or not (query := await self.query_in(leased.url)):
             return None
-        host = urls.host_of(leased.url)
-        for entry in (entry for entry, names in self._sites.items() if is_covered(host, names)):
-            for template in await self._templates_of(entry, leased.url):
-                if query := template.query_in(leased.url):
-                    if leased.depth == 0:
-                        return SiteRequest(leased.url, "results", query)
-                    reason = "a link into the site's search; see search_hosts"
-                    raise EarlyResult(Failed(leased.url, reason, state="out_of_scope", tried=False))
+        if leased.depth == 0:
+            return SiteRequest(leased.url, "results", query)
+        reason = "a link into the site's search; see search_hosts"
+        raise EarlyResult(Failed(leased.url, reason, state="out_of_scope", tried=False))
+
+    async def query_in(self, url: str) -> str | None:
+        """The query that a URL puts to the search of one of the sites, if it puts one."""
+        for entry, names in self._sites.items():
+            for template in await self._templates_of(entry, url) if is_covered(urls.host_of(url), names) else ():
+                if query := template.query_in(url):
+                    return query
         return None
 
     async def _templates_of(self, entry: str, url: str) -> list[Template]:
-        if entry not in self._templates and ("?" in url or forms.SEARCH_WORD.search(url)):
+        if entry not in self._templates and ("?" in url or SEARCH_WORD.search(url)):
             if (rows := await self._session.search_templates(entry)) is not None:
                 self._templates[entry] = [Template(*row) for row in rows]
             elif time.monotonic() < self._waits_until:
@@ -78,7 +83,7 @@ class SiteSearchReader:
         response = await self._fetcher.fetch_for_search(leased, request.address, slot, stops_at=stops_at)
         end = (response.is_redirect and response.location) or response.url
         with self._watchdog.reading(leased.url):
-            if reason := interstitial_redirect(request.address, end) or interstitial(response, None):
+            if reason := interstitial_redirect(request.address, end) or _interstitial(response, request):
                 return Failed(leased.url, reason, response.status, is_interstitial=True)
             if response.is_worth_retrying:
                 raise FetchError(f"HTTP {response.status}", response.status, may_be_ours=response.is_gateway_error)
@@ -110,6 +115,16 @@ class SiteSearchReader:
             url: LinkEvidence(self._scope.refusal(url, 0), leased.domain, BEFORE_ALL_PAGES, 0, 0) for url in targets
         }
         return Listed(outcome, targets, links, stored)
+
+
+def _interstitial(response: Response, request: SiteRequest) -> str | None:
+    """A catalogue's front page may hold nothing but a login form and a search box that anyone may use."""
+    reason = interstitial(response, None)
+    if reason == LOGIN and request.kind == "look" and response.is_success:
+        with contextlib.suppress(BodyError):
+            if any(template.merit for template in _look(response)[1].templates):
+                return None
+    return reason
 
 
 def _look(response: Response) -> tuple[list[str], Finding]:

@@ -11,14 +11,7 @@ from crawler.core.site_requests import is_at_site
 from crawler.web.extract.charsets import declared_encoding
 from crawler.web.extract.html import read_tree
 from crawler.web.extract.tree.links import codec_of
-from crawler.web.site_search.templates import TERMS, Template
-
-SEARCH_WORD = re.compile(
-    r"(?<!re)search|such|cherch|busca|busq|búsq|pesquis|cerca|zoek|s[öø][kg]|szuka|hled|поиск|搜索|検索|검색"
-    r"|\bfind|query|keyword",
-    re.IGNORECASE,
-)
-QUERY_FIELDS = frozenset({"q", "s", "query", "search", "keys", "keyword", "keywords", "term", "terms", "lookfor"})
+from crawler.web.site_search.templates import QUERY_FIELDS, SEARCH_WORD, TERMS, Template
 
 _MOST_FORMS, _MOST_DESCRIPTIONS, _MOST_LEADS = 50, 3, 10
 _OTHER_PURPOSE = re.compile(

@@ -1,6 +1,7 @@
 """Which links of a result page are results, and which one leads to the next page."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import quote, unquote_plus, urlsplit
 
@@ -11,7 +12,8 @@ from crawler.core.records import Link
 from crawler.core.site_requests import SiteRequest, is_at_site
 from crawler.web.extract import sitemaps
 from crawler.web.extract.tree import links, markup
-from crawler.web.site_search.forms import QUERY_FIELDS, SEARCH_WORD, base_of
+from crawler.web.site_search.forms import base_of
+from crawler.web.site_search.templates import QUERY_FIELDS, SEARCH_WORD, lacks_mode
 
 MOST_RESULTS = 200  # of one page
 
@@ -31,6 +33,9 @@ _NEXT = re.compile(
 )
 _MORE = re.compile(r"\W*(?:load |show )?more(?: results)?\W*", re.IGNORECASE)
 _NUMBER = re.compile(r"\W*(?:page )?([0-9]{1,3})\W*", re.IGNORECASE)
+_PLACE = re.compile(
+    r"(?:p|pg|paged?|seite|start|offset|skip|first)(?:_?(?:no|nr|num|number|index|row|record|result))?", re.IGNORECASE
+)
 _ARROWS = ("›", ">", "→", "»", ">>")  # the double ones may mean the last page
 _RESULTS_PATH = re.compile(
     r"/(?:[a-z]+[-:])?(?:search|results?|searchresults|find|suche|recherche|buscar)(?:[/.]|$)", re.I
@@ -65,6 +70,7 @@ def read_results(tree: turbohtml.Document, url: str, request: SiteRequest) -> Re
 
     pager = _pager_links(found, search)
     next_link = _next_link(pager, request.page)
+    next_page = search.next_by_address(found[each] for each in pager) if next_link is None else found[next_link]
     content = [anchor for anchor in found if anchor.tag == "a" and not _in_menu(anchor)]
     titles = {anchor for anchor in content if anchor.closest(_TITLE) is not None or anchor.select(_TITLE)}
     titled_items = {anchor.closest(_ITEM) for anchor in titles} - {None}
@@ -78,7 +84,7 @@ def read_results(tree: turbohtml.Document, url: str, request: SiteRequest) -> Re
         and not _is_home(found[anchor])
         and not sitemaps.is_named_so(found[anchor])
     ]
-    return Results(list(dict.fromkeys(targets))[:MOST_RESULTS], None if next_link is None else found[next_link])
+    return Results(list(dict.fromkeys(targets))[:MOST_RESULTS], next_page)
 
 
 def is_result_page(target: str, request: SiteRequest) -> bool:
@@ -122,7 +128,7 @@ class _Search:
         ours, theirs = self._parts, urlsplit(url)
         if quote(f"{ours.path}?", safe="") in theirs.query or f"{ours.path}?" in theirs.query:  # a way back here
             return True
-        if ours.netloc != theirs.netloc:
+        if ours.netloc != theirs.netloc or lacks_mode(self.fields, ours.query, theirs.query):
             return False
         if self._folder:
             return self._folder != "/" and theirs.path.startswith(self._folder)
@@ -139,6 +145,16 @@ class _Search:
         parts = urlsplit(url)
         has_query = any(self._is_query(value) for _, _, value in _pairs(parts.query))
         return has_query or parts.path == self._parts.path or bool(re.search(r"(?:page|start|offset|cursor)[=/]", url))
+
+    def next_by_address(self, targets: Iterable[str]) -> str | None:
+        """For a pager with labels such as "11-20", or none: the link to this query with the next page or offset."""
+        ours, later = {name: value for name, _, value in _pairs(self._parts.query)}, []
+        for target in targets:
+            pairs = _pairs(urlsplit(target).query)
+            if any(name in self.fields and self._is_query(value) for name, _, value in pairs):
+                places = [(name, _number(value)) for name, _, value in pairs if _PLACE.fullmatch(name)]
+                later += [(place, len(pairs), target) for name, place in places if place > _number(ours.get(name, "1"))]
+        return min(later)[2] if later else None
 
     def _names_a_record(self, query: str) -> bool:
         pairs = _pairs(query)
@@ -161,6 +177,10 @@ class _Search:
 
 def _pairs(query: str) -> list[tuple[str, str, str]]:
     return [pair.partition("=") for pair in query.split("&") if pair]
+
+
+def _number(text: str) -> int:
+    return int(text) if re.fullmatch("[0-9]{1,9}", text) else 0
 
 
 def _in_menu(anchor: turbohtml.Element) -> bool:

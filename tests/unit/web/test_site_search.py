@@ -8,6 +8,7 @@ from crawler.inputs.settings import checked_settings
 from crawler.web.extract.tree import markup
 from crawler.web.site_search import forms, result_pages
 from crawler.web.site_search.opensearch import read_description
+from crawler.web.site_search.templates import TERMS, Template
 
 SITE = "https://www.example.org"
 PAGE = f"{SITE}/shelf/home?x=1"
@@ -147,6 +148,45 @@ def test_result_pages(address, source, targets, next_page):
     request = SiteRequest(SITE + address, "results", "bat")
     found = result_pages.read_results(markup.parse(source), request.address, request)
     assert found == ([SITE + each for each in targets], next_page and SITE + next_page)
+
+
+@pytest.mark.parametrize(
+    ("here", "others", "following"),
+    [
+        ("", ["&start=20", "&start=10&sort=date", "&start=10", "&start=0"], "&start=10"),
+        ("&start=10", ["&start=0", "&start=10&sort=date", "&start=20"], "&start=20"),
+        ("&pageNo=2", ["&pageNo=1", "&pageNo=3"], "&pageNo=3"),
+        ("&page=3", ["&page=1", "&page=2"], None),
+        ("", ["&per_page=50", "&year=2", "s&page=2"], None),
+    ],
+)
+def test_a_pager_without_telling_labels(here, others, following):
+    address = f"{SITE}/s?q=bat"
+    tree = markup.parse("".join(f'<a href="{address}{each}"><img src="x.gif"></a>' for each in others))
+    found = result_pages.read_results(tree, address + here, SiteRequest(address + here, "results", "bat"))
+    assert found == ([], following and address + following)
+
+
+def test_one_script_and_one_field_serve_both_the_search_and_the_pages():
+    request = SiteRequest(f"{SITE}/doku.php?do=search&id=bat", "results", "bat")
+    tree = markup.parse('<a href="?id=willow">Willow</a> <a href="?do=search&id=ball">ball</a>')
+    assert result_pages.read_results(tree, request.address, request).targets == [f"{SITE}/doku.php?id=willow"]
+
+
+@pytest.mark.parametrize(
+    ("form", "link", "query"),
+    [
+        ("/find?q=", "/find/?q=bat", "bat"),
+        ("/find?q=", "/en/results.php?q=bat&page=2", "bat"),
+        ("/find?q=", "/search/record/12?q=bat", None),
+        ("/find?q=", "/research?q=bat", None),
+        ("/?s=", "/page/2/?s=bat", "bat"),
+        ("/doku.php?do=search&id=", "/doku.php?id=bat&do=search", "bat"),
+        ("/doku.php?do=search&id=", "/doku.php?id=bat", None),
+    ],
+)
+def test_which_links_put_a_query(form, link, query):
+    assert Template(SITE + form + TERMS, None, 1).query_in(SITE + link) == query
 
 
 def test_a_feed_names_its_next_page():
