@@ -30,7 +30,9 @@ BEGIN
     UPDATE _host h
     SET holders = array_remove(h.holders, worker)
             || array_fill(worker, ARRAY[greatest(0, cardinality(array_positions(h.holders, worker)) - report.ended)]),
-        starting_worker = CASE WHEN report.has_started THEN nullif(h.starting_worker, worker) ELSE h.starting_worker END,
+        -- A worker that holds no slot is not awaited. It reports no start if the delay was lifted before leased_urls().
+        starting_worker = CASE WHEN report.has_started OR report.ended >= cardinality(array_positions(h.holders, worker))
+            THEN nullif(h.starting_worker, worker) ELSE h.starting_worker END,
         ready_at = greatest(h.ready_at, report.ready_at),
         rest_reason = CASE WHEN report.ready_at > h.ready_at THEN report.backoff_reason ELSE h.rest_reason END,
         failures = report.failures + CASE WHEN report.has_answered THEN 0 ELSE h.failures END
