@@ -1,6 +1,8 @@
 -- An import lists the records of its archives in a temporary table, and chooses among them there.
 
 -- name: create_list
+-- Sorts of the list spill to disk early, so that the server's memory does not grow with the archive.
+SET work_mem = '4MB';
 CREATE TEMPORARY TABLE archive_record (
     place bigint PRIMARY KEY,  -- among the records of all the files
     url_id bigint,
