@@ -21,7 +21,9 @@ def beside(module_file: str) -> dict[str, LiteralString]:
 def frontier_functions() -> bytes:
     """Defines, for one session, the functions that change paths and the frontier."""
     files = ("locks", "paths", "links", "results", "revisit", "lease", "captures")
-    return b"\n".join((_FUNCTIONS / f"{file}.sql").read_bytes() for file in files)
+    definitions = b"\n".join((_FUNCTIONS / f"{file}.sql").read_bytes() for file in files)
+    # Checking a body would wait for any lock on the tables that it reads.
+    return b"SET check_function_bodies = off;\n%sRESET check_function_bodies;" % definitions
 
 
 def columns(rows: Iterable[Sequence[object]]) -> list[list[object]]:

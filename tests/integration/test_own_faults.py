@@ -89,8 +89,8 @@ BAD_SCORER = """
 import sys
 if sys.argv[0] == "-m":
     from crawler.scoring.scorer import Scorer
-    score = Scorer.score
-    Scorer.score = lambda self, document, url: 1 / 0 if url.endswith("/odd") else score(self, document, url)
+    score = Scorer.score_layout
+    Scorer.score_layout = lambda self, document, url: 1 / 0 if url.endswith("/odd") else score(self, document, url)
 """
 
 

@@ -245,6 +245,7 @@ def test_several_workers_keep_the_pace_and_resume_after_a_kill(project, shelf, w
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)  # four crawls of some 700 requests each
 def test_most_of_a_topic_is_found_for_a_fifth_of_the_requests(new_project, shared_data):
     from benchmarks import scoring_f1, site_search
 
