@@ -23,7 +23,7 @@ _BLOCK_CHUNK = "\0"
 
 _SHORT_TERM_LETTERS = 5
 _MAX_SPELLINGS = 16
-_MAX_CACHED_CHUNKS = 150_000
+_MAX_CACHED_CHUNKS = 100_000
 _MAX_CACHED_LENGTH = 40
 
 # Scripts without spaces, and Korean with its attached particles: each character is a token.

@@ -16,7 +16,7 @@ from crawler.web.fetch.client import FetchError, FinalFetchError, PrivateAddress
 from crawler.web.fetch.responses import Response
 
 _MAX_FAILURES_OF_A_KNOWN_SITE = 8  # some 90 minutes: a short outage must not fail a large site's whole queue
-_MOST_BYTES = 20_000_000
+_MOST_BYTES = 10_000_000
 _FEWEST_ORIGINS = 128  # however large their files, since the database may not have these yet
 _DAY = 86_400
 

@@ -25,7 +25,7 @@ _SQL = queries.beside(__file__)
 _WORKER_EXPIRED = "OC001"
 _DEADLOCK_RETRIES = 5
 _ANSWERING = ("add_links", "acquire_slots", "leased_urls")
-_MOST_KNOWN_HOSTS = 100_000
+_MOST_KNOWN_HOSTS = 20_000
 _ID = re.compile(r"-?[0-9]{1,19}")
 _MOST_HEARD = 100  # between two commits, so that learning costs no more among many workers
 

@@ -47,18 +47,18 @@ def feature(text: str) -> int:
     return zlib.crc32(text.encode()) | 1 << 32
 
 
-@functools.lru_cache(maxsize=15_000)
+@functools.lru_cache(maxsize=8_000)
 def words_in(text: str) -> tuple[int, ...]:
     return tuple(dict.fromkeys(itertools.chain(*map(_features_of_word, _WORD.findall(text[:MAX_LENGTH])))))
 
 
-@functools.lru_cache(maxsize=15_000)
+@functools.lru_cache(maxsize=8_000)
 def _features_of_word(word: str) -> tuple[int, ...]:
     word = word.lower().removesuffix("s")
     return (feature(word), feature(f"-{word[-_ENDING_LETTERS:]}")) if len(word) > 6 else (feature(word),)
 
 
-@functools.lru_cache(maxsize=15_000)
+@functools.lru_cache(maxsize=8_000)
 def name_of(text: str, language: str | None) -> Name | None:
     """None if the text has no word."""
     if not (tokens := _TOKEN.findall(text)):

@@ -16,7 +16,7 @@ from crawler.text.words import Folded
 Evidence = dict[int, float]  # by domain, from 0 to 1; a domain with none is left out
 
 _NONE: Evidence = {}  # shared, so never changed
-_MOST_KNOWN = 50_000
+_MOST_KNOWN = 20_000
 _MAX_ANCHOR_LENGTH = 300
 _OTHER_EXTENSION = 0.25  # a page that a domain cannot keep is worth only the tunnel through it
 _VALUE = operator.itemgetter(1)
