@@ -65,12 +65,16 @@ class Document:
 
     def content_lines(self) -> list[str]:
         """The lines of the text that are not boilerplate."""
-        return [line for number, line in enumerate(self.text.split("\n")) if number not in self.boilerplate]
+        return _lines_without(self.text, self.boilerplate)
+
+
+def _lines_without(text: str, numbers: frozenset[int]) -> list[str]:
+    return [line for number, line in enumerate(text.split("\n")) if number not in numbers]
 
 
 @functools.lru_cache(maxsize=1)  # most steps on a page's way ask for it
 def _without(text: str, numbers: frozenset[int]) -> str:
-    return "\n".join([line for number, line in enumerate(text.split("\n")) if number not in numbers])
+    return "\n".join(_lines_without(text, numbers))
 
 
 class Term(NamedTuple):

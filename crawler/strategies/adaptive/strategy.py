@@ -6,7 +6,6 @@ meanings and the apprentice (after Chakrabarti, Punera and Subramanyam, 2002) ad
 correct earlier link scores.
 """
 
-import bisect
 import itertools
 import math
 from collections.abc import Mapping
@@ -16,7 +15,7 @@ from crawler.strategies.adaptive import link_scores
 from crawler.strategies.adaptive.apprentice import Apprentice
 from crawler.strategies.adaptive.link_meanings import LinkMeanings
 from crawler.strategies.adaptive.link_scores import LinkScore, RecentLinkScores
-from crawler.strategies.base import Page, Rank, Strategy
+from crawler.strategies.base import Page, Rank, Strategy, links_by_line
 from crawler.strategies.parts import link_features
 from crawler.strategies.parts.link_relevance import Evidence, blend, url_words
 
@@ -132,12 +131,10 @@ class Adaptive(Strategy):
     ) -> tuple[dict[str, LinkScore], list[_Link], dict[str, float]]:
         """A score for each URL in the page's order, which is final for fetched ones; the links to score; and menus."""
         text, boilerplate, fetched = document.text, document.boilerplate, self._relevant_to
-        line_ends = list(itertools.accumulate([len(line) + 1 for line in text.split("\n")]))
         scores: dict[str, LinkScore] = {}
         times_read: dict[str, int] = {}
         links, in_menus = [], set()
-        for url, start, end in document.links:
-            line = bisect.bisect(line_ends, start) if end else -1
+        for (url, start, end), line in links_by_line(document):
             if line in boilerplate:
                 in_menus.add(url)
             if hash(url) in fetched:
