@@ -120,8 +120,9 @@ def test_a_huge_record_is_passed_over_in_little_memory(tmp_path):
     [
         (b"", "empty"),
         (b"<html>About WARC/1.0</html>", "no WARC or WACZ"),
-        (gzip.compress(b"url,title"), "no WARC or WACZ"),
-        (gzip.compress(b"filedesc://old.arc 0.0.0.0"), "an ARC file"),
+        # A fixed time, since each test process must find the same test names.
+        (gzip.compress(b"url,title", mtime=0), "no WARC or WACZ"),
+        (gzip.compress(b"filedesc://old.arc 0.0.0.0", mtime=0), "an ARC file"),
         (b"\x28\xb5\x2f\xfd....", "Only gzip"),
         (b"PK\x05\x06" + bytes(18), "holds no WARC"),
         (record("warcinfo", None) + record("conversion", URL, b"text"), "a WET file.*Import the WARC"),
