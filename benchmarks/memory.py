@@ -60,14 +60,14 @@ def main(pages: int) -> None:
                         workers.add(worker.pid)
                 except psutil.NoSuchProcess:
                     continue
-    if crawl.returncode or fetched < 0.99 * pages or len(workers) != 1:
-        raise SystemExit(
-            f"The crawl ended with status {crawl.returncode}, {fetched:,} pages and {len(workers)} workers."
-        )
     tenths = [[size for done, size in readings if min(10 * done // pages, 9) == tenth] for tenth in range(10)]
     print("MB by tenth, highest:", ", ".join(f"{max(sizes):.0f}" for sizes in tenths))
     print("MB by tenth, median: ", ", ".join(f"{statistics.median(sizes):.0f}" for sizes in tenths))
+    if crawl.returncode or fetched < pages or len(workers) != 1:
+        raise SystemExit(
+            f"The crawl ended with status {crawl.returncode}, {fetched:,} pages and {len(workers)} workers."
+        )
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 20_000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 120_000)

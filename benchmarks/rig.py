@@ -73,8 +73,9 @@ def _serve(pages: Callable[[], Any], latency: float, parent: Connection) -> None
     web.requests = log = _Log()
     parent.send(web.start())
     while parent.recv():
-        parent.send([each for each in log if not each[1].endswith("/robots.txt")])
-        log.clear()
+        taken = log[:]  # the server's thread goes on adding to it
+        del log[: len(taken)]
+        parent.send([each for each in taken if not each[1].endswith("/robots.txt")])
 
 
 class Server:
