@@ -172,6 +172,24 @@ def test_a_stored_page_gives_way_only_to_a_newer_capture_and_keeps_its_history_a
     assert project.api.import_(warc(capture(f"{SITE}live", "wicket later", year=datetime.now(UTC).year + 1))).pages == 1
 
 
+def test_part_of_a_page_replaces_only_another_part(project, web, warc):
+    web.pages[f"{SITE}live"] = page("wicket whole")
+    project.crawl(f"{SITE}live")
+    project.api.import_(warc(capture(f"{SITE}part", "wicket first part", year=2018, truncated="length")))
+    archive = warc(
+        capture(f"{SITE}live", "wicket", date=datetime.now(UTC).isoformat(), truncated="disconnect"),
+        capture(f"{SITE}both", "wicket whole", year=2019),
+        capture(f"{SITE}both", "wicket", truncated="length"),
+        capture(f"{SITE}part", "wicket later part", truncated="length"),
+    )
+    summary = project.api.import_(archive)
+
+    assert summary.skipped == {"truncated, and a whole page of its URL is known": 2}
+    found = {name: text for name, (text, _) in texts(project).items()}
+    assert found == {"live": "wicket whole", "both": "wicket whole", "part": "wicket later part"}
+    assert project.api.import_(archive).pages == 0
+
+
 def test_only_relevant_pages_are_kept_and_a_crawl_without_seeds_goes_on_from_them(project, web, warc):
     archive = warc(
         capture(SITE, "wicket", "/bridge"),

@@ -25,13 +25,12 @@ from crawler.engine.worker.rules import read_rules
 from crawler.engine.worker.watchdog import Watchdog
 from crawler.store.frontier import imports
 from crawler.store.frontier.batch import MAX_ATTEMPTS, Batch, Capture, LeasedUrl
-from crawler.store.frontier.imports import LastVisit
+from crawler.store.frontier.imports import TRUNCATED, LastVisit
 from crawler.store.frontier.session import open_session
 from crawler.store.server.database import Address
 from crawler.web.archives.captures import completed, parse_response
 from crawler.web.fetch.content_coding import MAX_BODY_BYTES, TOO_LARGE
 
-TRUNCATED = "truncated in the archive"
 _AT_ONCE = 16  # pages that take each step together, as those of a crawl do
 
 

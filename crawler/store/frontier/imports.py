@@ -19,12 +19,14 @@ UNCHANGED = "same as the stored page"
 NOT_RELEVANT = "not relevant"
 KNOWN = "no newer than what the repository has seen"
 OLDER = "another capture of its URL is newer"
+CUT = "truncated, and a whole page of its URL is known"
 NO_ORIGINAL = "revisit whose original is in none of these files"
 IDLE_REDIRECT = "redirect to no relevant page"
 TAKEN = frozenset([PAGE, REDIRECT, UNCHANGED])
 _FINAL = [*TAKEN, NOT_RELEVANT]  # after these, no older capture of the URL is tried
 
 NO_SOURCE = -1
+TRUNCATED = "truncated in the archive"  # starts the `reason` of such a page's URL
 
 
 class Due(NamedTuple):
@@ -77,6 +79,7 @@ class RecordList:
         self._connection.execute(_SQL["resolve_revisits"])  # first, since a GET may revisit the answer to a POST
         self._connection.execute(_SQL["rule_out_other_methods"], [not_get])
         self._connection.execute(_SQL["rule_out_problems"], [NO_ORIGINAL])
+        self._connection.execute(_SQL["rule_out_truncated"], {"cut": CUT, "truncated": TRUNCATED})
         self._connection.execute(_SQL["rule_out_older"], self._rules)
         self._connection.execute(_SQL["adopt_unreached"], self._rules)
 

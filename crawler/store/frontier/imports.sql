@@ -67,6 +67,14 @@ WHERE place IN (
 UPDATE archive_record SET fate = coalesce(problem, %s)
 WHERE fate IS NULL AND (problem IS NOT NULL OR kind = 'revisit');
 
+-- name: rule_out_truncated
+-- As in a crawl, part of a page never takes the place of a whole one.
+UPDATE archive_record r SET fate = %(cut)s
+WHERE is_truncated AND fate IS NULL AND kind = 'page' AND (
+    url_id IN (SELECT url_id FROM archive_record WHERE NOT is_truncated AND fate IS NULL AND kind = 'page')
+    OR (SELECT state = 'fetched' AND starts_with(reason, %(truncated)s) IS NOT TRUE FROM _url u WHERE u.id = r.url_id)
+);
+
 -- name: rule_out_older
 -- A capture that was dropped counts only while it would be dropped again.
 -- A page that has gone at a refresh has a revisit_seconds, and counts as news of its URL too.
