@@ -5,9 +5,7 @@ and says first that it is ready. It ends when its input does.
 """
 
 import asyncio
-import gc
 import json
-import logging
 import os
 import pickle
 import sys
@@ -20,6 +18,7 @@ from crawler.engine.worker.extractor import Extractor, join_remarks
 from crawler.engine.worker.fetcher import Answer
 from crawler.engine.worker.link_ranker import LinkRanker
 from crawler.engine.worker.page_reader import PageReader
+from crawler.engine.worker.process import collect_less_often, log_to
 from crawler.engine.worker.results import Failed, Fetched, Redirected, Result, Unchanged, add_result
 from crawler.engine.worker.rules import read_rules
 from crawler.engine.worker.watchdog import Watchdog
@@ -43,8 +42,7 @@ async def _work(config: dict[str, Any], tasks: IO[bytes], answers: IO[bytes]) ->
         extractor = Extractor(None, watchdog, reads_sitemaps=False)  # what an archived feed lists is no seed
         keeps = (rules.crawl.keep_responses, not config["only_relevant"])
         reader = PageReader(extractor, rules.scorer, ranker, session, rules.scope, watchdog, *keeps)
-        gc.freeze()
-        gc.set_threshold(50_000, 10, 50)
+        collect_less_often()
         fates: dict[int, str] = {}
         while True:
             pickle.dump(fates, answers)
@@ -140,7 +138,7 @@ def main() -> None:
     tasks, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a strategy prints is no answer
     config = json.loads(tasks.readline())
-    logging.getLogger("crawler").addHandler(logging.StreamHandler(os.fdopen(config["log"], "a", encoding="utf-8")))
+    log_to(config["log"])
     try:
         asyncio.run(_work(config, tasks, answers))
     except OntocrawlError as error:

@@ -6,9 +6,7 @@ warnings to a file that the parent has open.
 """
 
 import asyncio
-import gc
 import json
-import logging
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +22,7 @@ from crawler.engine.worker.link_ranker import LinkRanker
 from crawler.engine.worker.loop import Worker
 from crawler.engine.worker.page_reader import PageReader
 from crawler.engine.worker.pipeline import PagePipeline
+from crawler.engine.worker.process import collect_less_often, log_to
 from crawler.engine.worker.renderer import Renderer
 from crawler.engine.worker.robots_cache import RobotsCache
 from crawler.engine.worker.rules import read_rules
@@ -72,8 +71,7 @@ async def _work(address: Address, worker_id: int, proxy: str, status_file: int) 
                 worker.stop(0)
 
         asyncio.get_running_loop().add_reader(0, heed_parent)
-        gc.freeze()
-        gc.set_threshold(50_000, 10, 50)  # pages make many short-lived tuples and few cycles
+        collect_less_often()
         await worker.run(watchdog.beat)
 
 
@@ -85,7 +83,7 @@ def main() -> int:
     config = json.loads(line)
     to_parent = os.dup(1)
     os.dup2(2, 1)  # what a strategy prints is no fatal error, and must not fill the pipe
-    logging.getLogger("crawler").addHandler(logging.StreamHandler(os.fdopen(config["log"], "a", encoding="utf-8")))
+    log_to(config["log"])
     url, schema, worker = config["url"], config["schema"], config["worker"]
     address = RemoteAddress(url, schema, worker) if config["is_remote"] else Address(url, schema)
     try:
