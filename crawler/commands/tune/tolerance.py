@@ -13,6 +13,7 @@ from crawler.core.messages import warn
 from crawler.core.results import Rows
 from crawler.inputs.labels import Label
 from crawler.inputs.settings import choose_domain, read_settings
+from crawler.store.frontier import imports
 from crawler.store.repository import bulk, lookup, reports
 from crawler.store.repository.reports import snapshot
 from crawler.store.server.database import Connection
@@ -43,6 +44,9 @@ def tolerance(
 
 def _compare(connection: Connection, labels: Sequence[Label], domain: str | None) -> Rows:
     rules, actual = lookup.rules(connection), crawled_membership(connection)
+    imported = set(imports.roots(connection))  # they are there at every tolerance, and would drown the rest
+    if imported and actual.reached <= imported:
+        raise InputError("Every stored page was imported, so no tolerance has been tried. Run 'ontocrawl crawl' first.")
     limits = list(reports.limits(connection).values())
     costs = adaptive_costs(bulk.rel_vals(connection), limits) if rules.adaptive_tunnelling else None
     what_if = WhatIf(connection, bulk.StoredLinks(connection), rules.roots, actual.relevant, labels)
@@ -50,7 +54,7 @@ def _compare(connection: Connection, labels: Sequence[Label], domain: str | None
     for tolerance in range(rules.tolerance + 1):
         membership = what_if.membership(tolerance, rules.max_depth, costs)
         members = [pages for name, pages in membership.members.items() if domain in (None, name)]
-        counts.append((len(membership.reached), len(set().union(*members))))
+        counts.append((len(membership.reached - imported), len(set().union(*members) - imported)))
         if tolerance >= 10 and len(membership.reached) == len(actual.reached):  # the rest would be the same
             break
     most = max(found for _, found in counts)
