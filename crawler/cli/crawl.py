@@ -17,6 +17,7 @@ _MOST_WARNINGS = 10
 _MOST_EXTENSIONS = 8
 _MOST_ERRORS = 8
 _PASSING = re.compile(r"robots|HTTP (?:5|429)|timeout|connection|DNS")
+_FAILED_REVISIT = re.compile(r"refresh failed: (?!site outage)(.+)")  # outages have their own lines
 _NEXT_STEPS = {
     "max_pages": "Raise max_pages to go on.",
     "max_time": "Run 'ontocrawl crawl' to go on.",
@@ -155,10 +156,12 @@ def show_summary(summary: Summary, *, was_refresh: bool = False) -> None:
     say(f"Crawl {summary.ending}{reason}: {count(summary.pages, 'page')} in {summary.seconds:.1f} s. {advice}".rstrip())
     if summary.revisited:
         say(f"Revisited {count(summary.revisited, 'URL')}, of which {summary.changed:,} had changed or gone.")
+        _show_failed_revisits(summary.status.diagnosis)
     elif was_refresh and summary.ending == "complete":
         say("No page was due for a revisit. --refresh-all revisits every one.")
     _show_outages(summary.status.diagnosis)
     _show_repository(summary.status)
+    _show_searches(summary.status)
     for each in summary.doubtful_limits:
         command = f"ontocrawl calibrate {shlex.quote(each.domain)}"
         say(f"\n{each.in_words}\nRun '{command}' to see the pages on either side, and to adopt that limit.")
@@ -186,6 +189,7 @@ def show_status(status: Status) -> None:
         _show_repository(status)
         if status.count_age:
             say(f"The domains' pages were counted {status.count_age:,.0f} s ago.")
+        _show_searches(status)
         _show_unrendered(status.diagnosis)
         _show_diagnosis(status.diagnosis)
     else:
@@ -211,6 +215,12 @@ def _show_diagnosis(diagnosis: Diagnosis) -> None:
     if diagnosis.errors:
         say()
         print_table(["error", "URLs"], list(diagnosis.errors.items())[:_MOST_ERRORS])
+
+
+def _show_failed_revisits(diagnosis: Diagnosis) -> None:
+    failed = [(found[1], urls) for reason, urls in diagnosis.errors.items() if (found := _FAILED_REVISIT.match(reason))]
+    for reason, urls in failed[:_MOST_ERRORS]:
+        say(f"{count(urls, 'URL')} could not be refreshed: {reason}. What was stored is kept.")
 
 
 def _show_outages(diagnosis: Diagnosis) -> None:
@@ -247,5 +257,8 @@ def _show_repository(status: Status) -> None:
         shown = extensions[:_MOST_EXTENSIONS] + (["…"] if extensions[_MOST_EXTENSIONS:] else [])
         rows.append((each.domain, each.rel_lmt, each.pages, f"{each.harvest_rate:.1%}".rjust(12), shown))
     print_table(["domain", "rel_lmt", "pages", "harvest rate", "meta-domains"], rows)
+
+
+def _show_searches(status: Status) -> None:
     if status.site_searches:
         say("\n".join(["", *dict.fromkeys(each.in_words for each in status.site_searches)]))

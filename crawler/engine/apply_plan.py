@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from crawler.core.errors import TablesChangedError
-from crawler.core.messages import warn
+from crawler.core.messages import count, warn
 from crawler.core.records import MATCHING, Domain
 from crawler.engine.plan import Plan
 from crawler.scoring.balanced import is_outdated
@@ -61,5 +61,11 @@ def apply_plan(control: Control, plan: Plan, *, rescore: bool, retry_failed: boo
     versions.keep_sources(connection, plan.sources)
     store_labels(connection, control.database, plan.labels)
     scope = plan.scope.without(takedowns.forgotten(connection))
-    control.apply(plan.settings, plan.seeds, scope, has_new_scores=bool(changed), retry_failed=retry_failed)
+    lost = control.apply(plan.settings, plan.seeds, scope, has_new_scores=bool(changed), retry_failed=retry_failed)
+    if lost and not rescore:  # which lists them
+        warn(
+            "The seeds, searched hosts, tolerance or depth have changed, and no longer lead to "
+            f"{count(lost, 'relevant page')}. Such pages leave the repository, but stay stored, "
+            "and return if you undo the change."
+        )
     control.set_shares(plan_shares([domain.name for domain in plan.domains], plan.settings.crawl.shares))

@@ -87,7 +87,8 @@ def read_all_seeds(folder: Path, settings: Settings, has_imports: Callable[[], b
         seeds.setdefault(url, len(seeds) % len(domains) if place is None else place)
     if not (seeds or settings.crawl.search_hosts or has_imports()):
         raise InputError(
-            f'{file}: there are no seeds. Add some under [crawl], such as seeds = ["https://example.org/"].'
+            f'{file}: there are no seeds. Add some under [crawl], such as seeds = ["https://example.org/"]. '
+            "A crawl can also start from search_hosts, or from imported pages."
         )
     if settings.crawl.sitemaps:
         seeds |= {f"{urls.origin_of(seed)}/robots.txt": place for seed, place in seeds.items()}

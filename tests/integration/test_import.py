@@ -206,10 +206,14 @@ def test_only_relevant_pages_are_kept_and_a_crawl_without_seeds_goes_on_from_the
     redirected = {f"{SITE}first": "redirected", f"{SITE}second": "redirected"}
     assert project.urls() == {SITE: "fetched", f"{SITE}bridge": "queued"} | redirected
 
+    with pytest.raises(InputError, match="Every stored page was imported"):
+        project.api.tolerance()
     web.pages |= {f"{SITE}bridge": page("nothing", "/beyond"), f"{SITE}beyond": page("puck")}
     assert project.crawl(max_pages=2).ending == "complete"
     assert web.requested() == [f"{SITE}bridge", f"{SITE}beyond"]
     assert project.rows("SELECT depth FROM pages JOIN repository USING (url) ORDER BY url") == [(0,), (2,)]
+    rows = project.api.tolerance()[:2]
+    assert [(row["fetched"], row["found"], row["recommended"]) for row in rows] == [(1, 0, False), (2, 1, True)]
 
     (project.path / "cricket.csv").write_text("term,weight\nwicket,1\nbat,1\n")
     with pytest.raises(TablesChangedError):
@@ -265,6 +269,23 @@ def test_an_exported_crawl_imports_as_the_same_pages_and_scores(new_project, web
     assert imported.column("SELECT reservations FROM pages")[0]
     assert imported.api.export(tmp_path / "again.warc.gz")[0]["pages"] == 4
     assert crawled.api.import_(tmp_path / "again.warc.gz").pages == 0
+
+
+def test_pages_that_leave_with_a_seed_are_counted_in_a_warning(project, web, warc, caplog):
+    web.pages |= {SITE: page("wicket home", "/far"), f"{SITE}far": page("wicket far")}
+    project.crawl(SITE)
+    archive = warc(capture(f"{SITE}old", "wicket old"))
+    project.set(tolerance=0).api.import_(archive)
+    assert "no longer lead" not in caplog.text
+
+    project.set(seeds=[]).api.import_(archive)
+    assert "no longer lead to 2 relevant pages" in caplog.text
+    assert project.repository() == {f"{SITE}old"}
+
+
+def test_a_refresh_says_which_imported_pages_it_may_not_request(project, warc):
+    project.api.import_(warc(capture("http://127.0.0.1/", "wicket local")))
+    assert "1 URL could not be refreshed: private address" in run(project, "crawl", "--refresh").stdout
 
 
 def test_a_page_can_be_imported_again_once_its_ban_is_lifted(project, warc):

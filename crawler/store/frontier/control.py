@@ -103,11 +103,14 @@ class Control:
 
     def apply(
         self, settings: Settings, seeds: Mapping[str, int], scope: Scope, *, has_new_scores: bool, retry_failed: bool
-    ) -> None:
-        """Within `change`: make paths and the frontier those of these settings. `seeds` gives each one's domain."""
+    ) -> int:
+        """Within `change`: make paths and the frontier those of these settings. `seeds` gives each one's domain.
+
+        Returns how many fewer relevant pages are reached with new seeds or limits.
+        """
         connection = self.connection
         rules = settings.crawl.model_dump() | settings.fetch.model_dump() | settings.refresh.model_dump()
-        has_stale_paths, has_new_guard, old_scope = one_row(
+        has_stale_paths, has_new_limits, has_new_guard, old_scope = one_row(
             connection, _SQL["set_rules"], rules | {"scope": scope.digest}
         )
         connection.execute(_SQL["start_afresh"])
@@ -117,12 +120,16 @@ class Control:
             self._reopen("failed", stays_counted=True)
         if has_new_guard:
             self._reopen("trapped")
-        if has_new_seeds or has_stale_paths or has_new_scores:
+        lost = 0
+        if has_new_seeds or has_new_limits or has_stale_paths or has_new_scores:
             self.analyze()
+            before = self._ask("count_reached") if has_new_seeds or has_new_limits else 0
             connection.execute("SELECT pg_temp.recompute_paths()")
+            lost = before and max(0, before - self._ask("count_reached"))
         if has_new_seeds or retry_failed or has_new_guard or old_scope != scope.digest:
             self._apply_scope(scope)
         connection.execute(_SQL["count_tried"])
+        return lost
 
     def _reopen(
         self, condition: str, *, keeps_reason: bool = False, stays_counted: bool = False, **values: object

@@ -21,16 +21,19 @@ SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = %s AND backen
 SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid();
 
 -- name: set_rules
--- Returns whether paths must be worked out again, whether the trap guard changed, and the scope that was in force.
+-- Returns whether paths were stale, whether their limits changed, whether the trap guard did, and the scope that was in force.
 UPDATE _crawl new
 SET tolerance = %(tolerance)s, max_depth = %(max_depth)s, max_pages = %(max_pages)s, delay = %(delay)s,
     per_host = %(per_host)s, scope = %(scope)s, max_repeats = %(max_repeats)s, first_interval = %(interval)s,
     min_interval = %(min_interval)s, max_interval = %(max_interval)s, keep_versions = %(keep_versions)s,
     adaptive_tunnelling = %(adaptive_tunnelling)s, keep_responses = %(keep_responses)s, is_logged = false
 FROM _crawl old
-RETURNING old.has_stale_paths OR (old.tolerance, old.adaptive_tunnelling, old.max_depth)
-        IS DISTINCT FROM (new.tolerance, new.adaptive_tunnelling, new.max_depth),
+RETURNING old.has_stale_paths,
+    (old.tolerance, old.adaptive_tunnelling, old.max_depth) IS DISTINCT FROM (new.tolerance, new.adaptive_tunnelling, new.max_depth),
     old.max_repeats IS DISTINCT FROM new.max_repeats, old.scope;
+
+-- name: count_reached
+SELECT count(DISTINCT id) FROM _candidate;
 
 -- name: add_seeds
 WITH seed AS (

@@ -8,6 +8,7 @@ from psycopg.types.json import Jsonb
 
 from crawler.core.errors import InputError
 from crawler.core.messages import first_and_more, warn
+from crawler.core.site_requests import MARK
 from crawler.core.urls import key_of
 from crawler.inputs import project_id
 from crawler.inputs.project_id import Traits
@@ -76,7 +77,8 @@ def claim_seeds(connection: Connection, database: Database, seeds: Collection[st
     if seeded_by != database.copy_name and (seeded_by or not database.embedded):
         dropped = [url for (url,) in connection.execute(_SQL["seeds"]) if url not in seeds]
         if unknown := [url for url in dropped if uuid5(NAMESPACE_URL, url) not in had]:
-            problem = f"The repository has seeds that this copy of the project lacks: {first_and_more(unknown, 5)}."
+            named = first_and_more([url.replace(MARK, " (in search_hosts)") for url in unknown], 5)
+            problem = f"The repository has seeds that this copy of the project lacks: {named}."
             if not may_drop:
                 raise InputError(
                     f"{problem} Their pages would leave it, so nothing was changed. Pull your colleagues' changes. "
