@@ -4,12 +4,14 @@ Each is a URL with a fragment that says what it is for. No normalised URL has a 
 asking the database, and its address can also be an ordinary page of the crawl.
 """
 
+import re
 from typing import Literal, NamedTuple, cast
 from urllib.parse import quote, unquote
 
 from crawler.core import urls
 
 MARK = "#site-search"
+_LONG_VALUE = re.compile(r"=(?=[^&]*[0-9])[^&]{8,}")  # of a parameter, with a digit in it
 
 # The root is the seed of a site's search, which lists its other requests and is never sent.
 # A look is for a search box or an OpenSearch description.
@@ -26,6 +28,11 @@ class SiteRequest(NamedTuple):
     def url(self) -> str:
         details = {"root": "", "look": "/look", "results": f"/results/{quote(self.query, safe='')}/{self.page}"}
         return self.address + MARK + details[self.kind]
+
+    @property
+    def without_tokens(self) -> "SiteRequest":
+        """Equal for requests that differ only in what may be a token or a timestamp."""
+        return self._replace(address=_LONG_VALUE.sub("=", self.address))
 
 
 def site_request(url: str) -> SiteRequest | None:

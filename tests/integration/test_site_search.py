@@ -1,6 +1,7 @@
 """Site search, against a small catalogue behind the test proxy."""
 
 import signal
+import uuid
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
@@ -180,6 +181,53 @@ def test_budgets_hold_and_a_later_run_goes_on(project, shelf):
     project.crawl(max_result_pages=300)
     assert project.repository() == articles(*range(15))
     assert len(set(shelf.web.requested())) == len(shelf.web.requested())
+
+
+def test_the_summary_counts_a_round_that_max_pages_cut_short(project, shelf):
+    cricket, hockey = project.crawl(max_pages=9).status.site_searches
+    assert cricket.result_pages + hockey.result_pages == len(shelf.queries()) == 3
+    assert (cricket.queries, cricket.results, hockey.queries, hockey.results) == (2, 7, 1, 3)
+    assert cricket.relevant + hockey.relevant == len(project.repository()) == 5
+
+
+def test_later_result_pages_that_robots_txt_bans_are_named(project, shelf, web):
+    web.pages[f"{SITE}/robots.txt"] = reply("User-agent: *\nDisallow: /*page=")
+    cricket, hockey = project.crawl().status.site_searches
+    assert cricket.ending.endswith("up, but 1 query had more results than could be read: disallowed by robots.txt")
+    assert hockey.ending == "the terms dried up"
+    assert not any("page=" in each for each in shelf.queries())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "expired", [None, reply(status=403), reply("Please search again.")], ids=["kept", "403", "200"]
+)
+def test_a_token_that_changes_with_every_load_repeats_no_query_until_it_expires(project, shelf, web, expired):
+    valid, answer = set(), web.fallback
+
+    def with_tokens(request):
+        if expired and "/find" in request.url and request.url[-32:] not in valid:
+            return expired
+        valid.add(token := uuid.uuid4().hex)
+        shelf.home = f'<form action="/find"><input name="q"><input type="hidden" name="t" value="{token}"></form>'
+        shelf.results = lambda query, number, hits, has_more: reply(
+            "".join(f'<li><a href="/a/{hit}">Paper</a>' for hit in hits)
+            + f'<a href="?q={query}&page={number + 1}&t={token}">Next</a>' * has_more
+        )
+        return answer(request)
+
+    web.fallback = with_tokens
+    project.crawl()
+    first = shelf.queries()
+    web.log.clear()
+    valid.clear()
+    shelf.texts = [*TEXTS, "puck 3"]
+    assert endings(project.api.crawl(refresh_all=True)) == {"the terms dried up"}
+    assert project.repository() == articles(*range(15), 35)
+    assert len(set(shelf.queries()) - set(first)) == (len(first) if expired else 0)
+    web.log.clear()
+    project.crawl()
+    assert not web.log
 
 
 def test_rescore_then_crawl_equals_a_fresh_crawl(project, shelf):

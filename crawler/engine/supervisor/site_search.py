@@ -4,8 +4,9 @@ A search keeps no state of its own. Each run takes it from the start, and passes
 """
 
 import logging
-from collections.abc import Collection, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from crawler.analysis.query_plan import QueryPlan, Result, queries_of
@@ -29,7 +30,7 @@ _MOST_FAILURES = 3  # of queries in a row
 _MOST_ALIKE = 30  # queries that all give the same links
 
 _T = TypeVar("_T")
-_Steps = Generator[Collection[int], None, _T]  # yields the URLs for which it must wait
+_Steps = Generator[Collection[int], None, _T]  # yields the URLs that it waits for, and goes on when any is settled
 
 
 class _Answer(NamedTuple):
@@ -64,18 +65,16 @@ class SiteSearches:
 
     def advance(self) -> bool:
         """Takes each search as far as the answers allow. Returns whether any has moved on."""
-        has_moved = False
-        while self._waiting:
-            unsettled = store.unsettled(self._control.connection, set().union(*self._waiting.values()))
-            if not (ready := [steps for steps, ids in self._waiting.items() if unsettled.isdisjoint(ids)]):
-                break
-            for steps in ready:
-                try:
-                    self._waiting[steps] = next(steps)
-                except StopIteration:
-                    del self._waiting[steps]
-            has_moved = True
-        return has_moved
+        if not self._waiting:
+            return False
+        unsettled = store.unsettled(self._control.connection, set().union(*self._waiting.values()))
+        ready = [steps for steps, ids in self._waiting.items() if not ids or not unsettled.issuperset(ids)]
+        for steps in ready:
+            try:
+                self._waiting[steps] = next(steps)
+            except StopIteration:
+                del self._waiting[steps]
+        return bool(ready)
 
     def find_more_work(self) -> bool:
         """For when the frontier has run dry. Whether it is worth another look."""
@@ -97,7 +96,16 @@ class SiteSearches:
 class _Site:
     def __init__(self, control: Control, entry: str, budget: int) -> None:
         self.control, self.entry, self.root, self.budget = control, entry, root_of(entry), budget
-        self._listed = set(store.requests_made(control.connection, self.root))
+        made = store.requests_made(control.connection, self.root)
+        self._listed = set(made)
+        self._earlier = {each.without_tokens: each for each in made.values()}
+
+    def as_asked_before(self, request: SiteRequest) -> SiteRequest:
+        """A new token in a form or a pager does not make a new request, unless the old one has stopped working."""
+        earlier = self._earlier.get(request.without_tokens)
+        if earlier is None or urls.key_of(request.url) in self._listed:
+            return request
+        return request if store.has_stopped_working(self.control.connection, earlier.url) else earlier
 
     def drop_queries_other_than(self, terms: Collection[str]) -> None:
         """A query counts for as long as it is a term, even if new weights would no longer choose it.
@@ -118,22 +126,30 @@ class _Site:
                 f"terms: {named}. Unless a link leads to them, they leave the repository until the terms return."
             )
 
-    def ask(self, requests: Sequence[SiteRequest], domain: int) -> _Steps[list[_Answer]]:
-        """It also waits for their results to be fetched."""
+    def ask(
+        self, requests: Sequence[SiteRequest], domain: int, meanwhile: Callable[..., None] | None = None
+    ) -> _Steps[list[_Answer]]:
+        """It also waits for their results to be fetched. `meanwhile` is given the answers so far, by request."""
         connection, by_id = self.control.connection, {urls.key_of(each.url): each.url for each in requests}
         if new := [url for key, url in by_id.items() if key not in self._listed]:
             with self.control.change():
                 store.add_requests(connection, self.root, new, domain)
         self._listed.update(by_id)
-        yield by_id
-        answers = []
-        for state, reason, finding, result_ids in (store.answer(connection, each.url) for each in requests):
-            if state == "listed" and finding:
-                answers.append(_Answer(Finding.from_json(finding), result_ids, None, False))
-            else:
-                answers.append(_Answer(Finding(), [], reason or state, state == "failed"))
-        yield [key for answer in answers for key in answer.result_ids]
-        return answers
+        while True:
+            waiting = store.unsettled(connection, by_id)
+            answers = {each: self._answer(each) for each in requests if urls.key_of(each.url) not in waiting}
+            waiting |= store.unsettled(connection, [key for each in answers.values() for key in each.result_ids])
+            if not waiting:
+                return [answers[each] for each in requests]
+            if meanwhile:
+                meanwhile(answers)
+            yield waiting
+
+    def _answer(self, request: SiteRequest) -> _Answer:
+        state, reason, finding, result_ids = store.answer(self.control.connection, request.url)
+        if state == "listed" and finding:
+            return _Answer(Finding.from_json(finding), result_ids, None, False)
+        return _Answer(Finding(), [], reason or state, state == "failed")
 
     def find_search(self) -> _Steps[Finding]:
         """The templates, the best first, or else a `refusal` that says why there are none."""
@@ -240,18 +256,24 @@ class _Search:
         queries = [each for each in queries_of(self._domain.tables, language) if template.address(each.text)]
         plan, before = QueryPlan(queries, self._site.budget - self._report.result_pages), self._report
         pages, failures, kinds = _Pages(template), 0, set[frozenset[int]]()
-        while requests := [pages.request(text, number) for text, number in plan.next_round()]:
-            answers = yield from self._site.ask(requests, self._place)
+        seen: dict[Hashable, bool] = {}  # whether each result is relevant
+        unread: list[str] = []  # why, for each later page that could not be read
+        while requests := [self._site.as_asked_before(pages.request(*each)) for each in plan.next_round()]:
+            answers = yield from self._site.ask(requests, self._place, partial(self._show_round, seen))
             for request, answer in zip(requests, answers, strict=True):
                 if request.page == 1:
                     failures = failures + 1 if answer.problem else 0
+                elif answer.problem:
+                    unread.append(answer.problem)
                 if answer.has_failed:  # it counts against the budget
                     plan.record(request.query, [], has_more=False)
                 elif answer.problem:
                     plan.drop(request.query)
                 else:
                     kinds.add(frozenset(answer.result_ids))
-                    plan.record(request.query, self._results(answer.result_ids), has_more=pages.turn(request, answer))
+                    results = self._results(answer.result_ids)
+                    seen.update((each.key, each.is_relevant) for each in results)
+                    plan.record(request.query, results, has_more=pages.turn(request, answer))
             self._save(
                 queries=before.queries + plan.queries,
                 result_pages=before.result_pages + plan.result_pages,
@@ -269,7 +291,24 @@ class _Search:
             return "it had spent its budget of result pages (max_result_pages)", True
         if len(kinds) == 1 and not plan.relevant and (plan.queries > 1 or not plan.results):
             return "no query gave results of its own; the site has none, or shows them only by scripts", False
+        if unread:
+            some_queries = "1 query" if len(unread) == 1 else f"{len(unread):,} queries"
+            return f"the terms dried up, but {some_queries} had more results than could be read: {unread[0]}", True
         return "the terms dried up", True
+
+    def _show_round(self, seen: dict[Hashable, bool], answers: dict[SiteRequest, _Answer]) -> None:
+        """The plan takes only whole rounds, but a run may end in the middle of one."""
+        sent = [request for request, answer in answers.items() if answer.has_failed or not answer.problem]
+        results = self._results([key for answer in answers.values() for key in answer.result_ids])
+        found = seen | {each.key: each.is_relevant for each in results}
+        report = replace(
+            self._report,
+            queries=self._report.queries + sum(request.page == 1 for request in sent),
+            result_pages=self._report.result_pages + len(sent),
+            results=len(found),
+            relevant=sum(found.values()),
+        )
+        store.save(self._site.control.connection, report, self._templates)
 
     def _results(self, ids: Sequence[int]) -> list[Result]:
         own = self._term_ids

@@ -58,6 +58,11 @@ def answer(connection: Connection, url: str) -> StoredAnswer:
     return StoredAnswer(*one_row(connection, _SQL["answer"], [key_of(url)]))
 
 
+def has_stopped_working(connection: Connection, url: str) -> bool:
+    """Whether a request or its latest revisit failed, or it has lost all its results."""
+    return bool(one_row(connection, _SQL["has_stopped_working"], [key_of(url)])[0])
+
+
 def results(connection: Connection, ids: Sequence[int], domain: int) -> list[tuple[str, bool, list[int]]]:
     """Of each: a key that its copies share, whether it is relevant to the domain, and the ids of its terms."""
     return connection.execute(_SQL["results"], {"ids": list(ids), "domain": domain}).fetchall()

@@ -55,6 +55,13 @@ SELECT u.state, u.reason, f.finding, coalesce(l.link_ids, '{}')
 FROM _url u LEFT JOIN _site_finding f USING (id) LEFT JOIN _listing l USING (id)
 WHERE u.id = %s;
 
+-- name: has_stopped_working
+SELECT u.state = 'failed' OR starts_with(u.reason, 'refresh failed') OR (
+    EXISTS (SELECT FROM _former_link f WHERE f.id = u.id)
+    AND NOT EXISTS (SELECT FROM _listing l WHERE l.id = u.id AND l.link_ids <> '{}')
+)
+FROM _url u WHERE u.id = %s;
+
 -- name: results
 SELECT coalesce((SELECT content_hash::text FROM _page WHERE id = final.id), final.id::text),
     EXISTS (SELECT FROM _relevant r WHERE r.id = final.id AND r.domain_id = %(domain)s),
