@@ -150,6 +150,7 @@ def test_what_keeps_a_site_from_being_searched_is_said(project, web):
 
 def test_a_search_box_beside_a_login_form_is_used(project, shelf):
     shelf.home = f'<form action="/in"><input name="user"><input type="password" name="word"></form>{FORM}'
+    shelf.results = lambda *found: Shelf.results(shelf, *found, head=shelf.home)
     project.crawl()
     assert project.repository() == articles(*range(15))
 

@@ -173,7 +173,7 @@ class _Site:
             return Finding(refusal=refusal)
         templates = sorted(dict.fromkeys(each for page in pages for each in page.templates), key=lambda t: -t.merit)
         if not templates:
-            none = "no search was found (an OpenSearch description, or a GET form with one text field)"
+            none = "no search was found (an OpenSearch description, or a GET form with one field for a query)"
             return Finding(refusal=none if pages else "; ".join(problems))
         # A form with no sign of being a search is only a last resort.
         likely = [each for each in templates if each.merit] or templates[:1]

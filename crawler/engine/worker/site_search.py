@@ -83,7 +83,7 @@ class SiteSearchReader:
         response = await self._fetcher.fetch_for_search(leased, request.address, slot, stops_at=stops_at)
         end = (response.is_redirect and response.location) or response.url
         with self._watchdog.reading(leased.url):
-            if reason := interstitial_redirect(request.address, end) or _interstitial(response, request):
+            if reason := interstitial_redirect(request.address, end) or _interstitial(response):
                 return Failed(leased.url, reason, response.status, is_interstitial=True)
             if response.is_worth_retrying:
                 raise FetchError(f"HTTP {response.status}", response.status, may_be_ours=response.is_gateway_error)
@@ -117,10 +117,10 @@ class SiteSearchReader:
         return Listed(outcome, targets, links, stored)
 
 
-def _interstitial(response: Response, request: SiteRequest) -> str | None:
-    """A catalogue's front page may hold nothing but a login form and a search box that anyone may use."""
+def _interstitial(response: Response) -> str | None:
+    """A catalogue's front page, or a page with few results, may hold little but a login form and a search box."""
     reason = interstitial(response, None)
-    if reason == LOGIN and request.kind == "look" and response.is_success:
+    if reason == LOGIN and response.is_success:
         with contextlib.suppress(BodyError):
             if any(template.merit for template in _look(response)[1].templates):
                 return None

@@ -33,7 +33,7 @@ def base_of(tree: turbohtml.Document, url: str) -> str:
 
 
 def search_forms(tree: turbohtml.Document, url: str) -> list[Template]:
-    """The GET forms with one text field. One with no sign of being a search has a merit of 0. Rearranges the tree."""
+    """The GET forms with one field for a query. With no sign of being a search, merit is 0. Rearranges the tree."""
     forms = tree.select("form")[:_MOST_FORMS]
     for form in forms:
         _gather_fields(form, tree)
@@ -54,6 +54,12 @@ def _template(form: turbohtml.Element, tree: turbohtml.Document, url: str) -> Te
     typed = [
         each for each in form.select("input[name]:not([disabled])") if _type_of(each) not in _NOT_TYPED | _OPTIONAL
     ]
+    if len(typed) > 1:  # the others are filters, such as an author, and stay empty
+        if any(each.matches("[required], [type=email i]") and not _is_for_query(each) for each in typed):
+            return None
+        if any(_OTHER_PURPOSE.search(each.attr("name") or "") for each in typed):
+            return None
+        typed = list(filter(_is_for_query, typed))
     if len(typed) != 1 or _type_of(field := typed[0]) not in ("text", "search") or not field.attr("name"):
         return None
     if form.select("textarea, input[type=password i]"):
@@ -86,6 +92,10 @@ def _template(form: turbohtml.Element, tree: turbohtml.Document, url: str) -> Te
     query = urlencode(values, encoding=codec_of(encoding) or "utf-8", errors="xmlcharrefreplace")
     template = urls.normalise(f"{target.partition('?')[0]}?{query}")
     return Template(template, encoding, merit) if template and TERMS in template else None
+
+
+def _is_for_query(field: turbohtml.Element) -> bool:
+    return (field.attr("name") or "").lower() in QUERY_FIELDS
 
 
 def _caption(button: turbohtml.Element) -> str:

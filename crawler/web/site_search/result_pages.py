@@ -1,7 +1,9 @@
 """Which links of a result page are results, and which one leads to the next page."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import quote, unquote_plus, urlsplit
 
@@ -26,9 +28,10 @@ _ITEM = "li, tr, article, .result, .search-result, .item, .record, .hit, .docume
 _RESULT_BOX = "article, .result, .search-result, .record, .hit"  # its own header holds its title
 _TITLE = "h1, h2, h3, h4, h5, [class*=title i], [class*=heading i]"
 _NEXT = re.compile(
-    r"\W*(?:(?:next|older)(?: (?:page|results?|posts|entries|\d+))*|more results|weiter"
-    r"|nächste(?: seite)?|(?:page )?suivante?|(?:página )?(?:siguiente|seguinte)|próxim[ao]|successiv[ao]|avanti"
-    r"|volgende|nästa|næste|następna|далее|下一页|次へ|다음)\W*",
+    r"\W*(?:(?:next|older)(?: (?:page|results?|posts|entries|records|items|hits|\d+))*|more results|weiter|vorwärts"
+    r"|(?:nächste|weitere)(?: \d+)? (?:seite|treffer|ergebnisse)|nächste(?: \d+)?"
+    r"|(?:(?:page|résultats|notices|\d+) )*suivante?s?|(?:página )?(?:siguiente|seguinte)|próxim[ao]|successiv[ao]"
+    r"|avanti|volgende|nästa|næste|następna|далее|下一页|次へ|다음)\W*",
     re.IGNORECASE,
 )
 _MORE = re.compile(r"\W*(?:load |show )?more(?: results)?\W*", re.IGNORECASE)
@@ -36,6 +39,10 @@ _NUMBER = re.compile(r"\W*(?:page )?([0-9]{1,3})\W*", re.IGNORECASE)
 _PLACE = re.compile(
     r"(?:p|pg|paged?|seite|start|offset|skip|first)(?:_?(?:no|nr|num|number|index|row|record|result))?", re.IGNORECASE
 )
+_FACETS = "[class*=facet i], [id*=facet i]"
+_ACTION = re.compile(r"[?&](?:(?:action|do)=(?:edit|login|add|save)\b|(?:add|save)=)", re.IGNORECASE)
+_INDEX = re.compile(r"[/?&=](?:authors?|subjects?|tags?)[/=_&]|/browse\?", re.IGNORECASE)
+_SEARCH_ID = re.compile(r"sid|qid|(?:search|query)_?id", re.IGNORECASE)
 _ARROWS = ("›", ">", "→", "»", ">>")  # the double ones may mean the last page
 _RESULTS_PATH = re.compile(
     r"/(?:[a-z]+[-:])?(?:search|results?|searchresults|find|suche|recherche|buscar)(?:[/.]|$)", re.I
@@ -69,22 +76,66 @@ def read_results(tree: turbohtml.Document, url: str, request: SiteRequest) -> Re
             found[anchor] = resolved[0].url
 
     pager = _pager_links(found, search)
-    next_link = _next_link(pager, request.page)
-    next_page = search.next_by_address(found[each] for each in pager) if next_link is None else found[next_link]
     content = [anchor for anchor in found if anchor.tag == "a" and not _in_menu(anchor)]
-    titles = {anchor for anchor in content if anchor.closest(_TITLE) is not None or anchor.select(_TITLE)}
-    titled_items = {anchor.closest(_ITEM) for anchor in titles} - {None}
-    targets = [
-        search.without_query(found[anchor])
+    titles = _titles(content)
+    candidates = [
+        anchor
         for anchor in content
-        # Beside a title, the other links of a result are to its authors, subjects and tools.
-        if (anchor in titles or len(titled_items) < 2 or anchor.closest(_ITEM) not in titled_items)
-        and (anchor not in pager or anchor in titles)
+        if (anchor in titles or not (anchor in pager or _ACTION.search(found[anchor])))
         and not search.is_own(found[anchor], is_title=anchor in titles)
         and not _is_home(found[anchor])
         and not sitemaps.is_named_so(found[anchor])
     ]
-    return Results(list(dict.fromkeys(targets))[:MOST_RESULTS], next_page)
+    results = _without_side_links(candidates, titles, found)
+    targets = dict.fromkeys(_without_search_id([search.without_query(found[anchor]) for anchor in results]))
+
+    # A facet has a pager of its own. A box that holds results is no facet, whatever its name.
+    holders = {box for anchor in results for box in _enclosing(anchor, _FACETS)} | {None}
+    pager = {anchor: texts for anchor, texts in pager.items() if not results or anchor.closest(_FACETS) in holders}
+    next_link = _next_link(pager, request.page)
+    next_page = search.next_by_address(found[each] for each in pager) if next_link is None else found[next_link]
+    return Results(list(targets)[:MOST_RESULTS], next_page)
+
+
+def _titles(anchors: list[turbohtml.Element]) -> set[turbohtml.Element]:
+    """A box that is named for a title may hold the whole result. If it has a title link inside, only that counts."""
+    boxes = {anchor: anchor if anchor.select(_TITLE) else anchor.closest(_TITLE) for anchor in anchors}
+    outer = {each for box in set(boxes.values()) if box is not None for each in _enclosing(box, _TITLE)}
+    return {anchor for anchor, box in boxes.items() if box is not None and box not in outer}
+
+
+def _without_side_links(
+    anchors: list[turbohtml.Element], titles: set[turbohtml.Element], found: dict[turbohtml.Element, str]
+) -> list[turbohtml.Element]:
+    """Beside its title, a result has links to its authors, subjects and tools."""
+    others = [anchor for anchor in anchors if anchor not in titles]
+    titled = {anchor.closest(_ITEM) for anchor in titles}
+    # The tools may be a list of their own within the result.
+    by_title = {each: item for each in others for item in islice(_enclosing(each, _ITEM), 2) if item in titled}
+
+    rows = {anchor: anchor.closest(_ITEM) or anchor.parent for anchor in anchors}
+    with_record = {row for anchor, row in rows.items() if not _INDEX.search(found[anchor])}
+    by_address = {each: rows[each] for each in others if rows[each] in with_record and _INDEX.search(found[each])}
+
+    # It takes two rows to show a pattern, since a single one may lay out the whole page.
+    aside = {anchor for side in (by_title, by_address) if len(set(side.values())) > 1 for anchor in side}
+    return [anchor for anchor in anchors if anchor not in aside]
+
+
+def _without_search_id(targets: list[str]) -> Iterator[str]:
+    """A site may number each search. A number that results at several paths share does not name a record."""
+    parts = [(address, _pairs(query)) for address, _, query in (each.partition("?") for each in targets)]
+    uses = {(pair, address) for address, pairs in parts for pair in pairs if _SEARCH_ID.fullmatch(pair[0])}
+    paths = Counter(pair for pair, _ in uses)
+    for address, pairs in parts:
+        kept = "&".join("".join(pair) for pair in pairs if paths[pair] < 2)
+        yield f"{address}?{kept}" if kept else address
+
+
+def _enclosing(element: turbohtml.Element, selector: str) -> Iterator[turbohtml.Element]:
+    """The innermost first."""
+    while isinstance(parent := element.parent, turbohtml.Element) and (box := parent.closest(selector)) is not None:
+        yield (element := box)
 
 
 def is_result_page(target: str, request: SiteRequest) -> bool:
@@ -213,7 +264,7 @@ def _next_link(pager: dict[turbohtml.Element, list[str]], page: int) -> turbohtm
             any((number := _NUMBER.fullmatch(text)) and int(number[1]) == page + 1 for text in texts),
             anchor.closest(".next, [class*=-next], [class*=next-], [class*=__next]") is not None,
             *(arrow in texts for arrow in _ARROWS),
-            any(map(_MORE.fullmatch, texts)) and anchor.closest("aside, [class*=facet], [id*=facet]") is None,
+            any(map(_MORE.fullmatch, texts)) and anchor.closest(f"aside, {_FACETS}") is None,
         ]
         if any(signs):
             ranks[anchor] = signs.index(True)

@@ -52,6 +52,10 @@ def best_address(source, query="café au lait", encoding="utf-8"):
         ("<form action=https://www.example.org:8443/search><input name=q></form>", None),
         ("<form action=javascript:go()><input name=q></form>", None),
         ("<form><input name=title><input name=author></form>", None),
+        ("<form action=/s><input name=query><input name=authors></form>", "/s?query=caf%C3%A9+au+lait&authors="),
+        ("<form action=/s><input name=query><input name=place required></form>", None),
+        ("<form action=/s><input name=keywords><input name=email></form>", None),
+        ("<form action=/s><input name=q><input name=q></form>", None),
     ],
 )
 def test_forms(source, address):
@@ -141,6 +145,13 @@ def test_a_description_may_forbid_searches():
             ["/start", "/index.php?id=4"],
             "/index.php?search=bat&from=10",
         ),
+        (
+            "/search?q=bat",
+            "<table><tr><td><h1><a href=/start>Shelf</a></h1><tr><td><h3><a href=/news>News</a></h3>"
+            "<td><ul><li><a href=/1>One</a><li><a href=/2>Two</a></ul></table>",
+            ["/start", "/news", "/1", "/2"],
+            None,
+        ),
         ("/search?q=bat", "<p>Nothing found.</p><div id=footer><a href=/about>About</a></div>", [], None),
     ],
 )
@@ -148,6 +159,39 @@ def test_result_pages(address, source, targets, next_page):
     request = SiteRequest(SITE + address, "results", "bat")
     found = result_pages.read_results(markup.parse(source), request.address, request)
     assert found == ([SITE + each for each in targets], next_page and SITE + next_page)
+
+
+def results_in(source):
+    request = SiteRequest(f"{SITE}/search?q=bat", "results", "bat")
+    return result_pages.read_results(markup.parse(source), request.address, request)
+
+
+@pytest.mark.parametrize(
+    ("row", "target"),
+    [
+        ("<tr><td><div class=title_box><a class=title href=/r/N>Bats</a><a href=/hold/N>Hold</a></div>", "/r/N"),
+        ("<tr class=result><td><a class=title href=/r/N>Bats</a><ul><li><a href=/r/N/keep>Keep</a></ul>", "/r/N"),
+        ("<tr><td><a href='/browse?value=N'>Lee</a><td><a href=/r/N>Bats</a>", "/r/N"),
+        ("<div><a href='/?id=N'>Bats</a> by <a href='/?show=author&id=N'>Lee</a></div>", "/?id=N"),
+        ("<tr><td><a href=/r/N>Bats</a><td><a href='/list?add=N'>Keep</a>", "/r/N"),
+        ("<div><a href=/r/N><b class=title>Bats</b></a> by <a href=/author/N>Lee</a></div>", "/r/N"),
+        ("<li><a href='/r/N?sid=77'>Bats</a>", "/r/N"),
+        ("<li><a href='/story?sid=N'>Bats</a>", "/story?sid=N"),
+        ("<tr><td><a href=/authors/N>Bat, Lee</a>", "/authors/N"),
+    ],
+)
+def test_a_result_gives_one_lasting_address(row, target):
+    source = "<table>" + "".join(row.replace("N", number) for number in "12")
+    assert results_in(source).targets == [SITE + target.replace("N", number) for number in "12"]
+
+
+@pytest.mark.parametrize(
+    "label", ["Nächste Treffer &gt;", "weitere 10 Ergebnisse", "Résultats suivants", "Next 10 hits"]
+)
+def test_the_next_page_is_not_that_of_a_facet(label):
+    facet = "<div class=facetBox><a href='?q=bat&authors=1'>next</a></div>"
+    rows = f"<a href=/r/1>Bats</a><a href='?q=bat&ab=10'>{label}</a>"
+    assert results_in(f"<div class=with-facets>{facet}{rows}</div>").next_page == f"{SITE}/search?q=bat&ab=10"
 
 
 @pytest.mark.parametrize(
