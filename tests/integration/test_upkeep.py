@@ -48,8 +48,10 @@ def test_forget_removes_every_trace_of_the_text_and_nothing_brings_it_back(crawl
 
     web.log.clear()
     crawled.set(seeds=[f"{SITE}/", f"{SITE}/mine", f"{OWNER}/new"]).api.crawl(refresh_all=True, retry_failed=True)
+    bans = crawled.rows("SELECT * FROM forgotten ORDER BY name")
     crawled.api.db_restore(crawled.path / "before.zip", replace=True)
     assert b"confidential" not in all_stored_text(crawled)
+    assert crawled.rows("SELECT * FROM forgotten ORDER BY name") == bans
     crawled.api.db_reset()
     crawled.crawl()
     assert crawled.repository() == {f"{SITE}/", "http://landowner.example.org/"}

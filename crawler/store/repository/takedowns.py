@@ -3,6 +3,7 @@
 A name is a URL, which covers its other spellings, or a host, which covers its subdomains and itself without `www.`.
 """
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -48,8 +49,18 @@ def has_moved(connection: Connection, old_url: str, new_url: str) -> bool:
     return bool(one_row(connection, _SQL["has_moved"], {"old": key_of(old_url), "new": key_of(new_url)})[0])
 
 
-def remember(connection: Connection, names: list[str], asked_as: str | None = None) -> None:
+def remember(connection: Connection, names: list[str], asked_as: str) -> None:
     connection.execute(_SQL["remember"], {"asked_as": asked_as, "names": names})
+
+
+@contextlib.contextmanager
+def kept_in_force(connection: Connection) -> Iterator[None]:
+    """Around the loading of a backup, which must not bring back what has been forgotten since it was made."""
+    bans, names = connection.execute(_SQL["bans"]).fetchall(), forgotten(connection)
+    yield
+    if bans:
+        connection.execute(_SQL["restore_bans"], queries.columns(bans))
+        purge(connection, names)
 
 
 def lift(connection: Connection, name: str) -> int:

@@ -1,8 +1,16 @@
 -- name: remember
--- A request is recorded even if it repeats one, since a new row is what discards the analyses. A restore's is not.
-INSERT INTO _forgotten (name, asked_as)
-SELECT name, coalesce(%(asked_as)s, name) FROM unnest(%(names)s::text[]) name
-EXCEPT SELECT name, asked_as FROM _forgotten WHERE %(asked_as)s::text IS NULL;
+-- A request is recorded even if it repeats one, since a new row is what discards the analyses.
+INSERT INTO _forgotten (name, asked_as) SELECT unnest(%(names)s::text[]), %(asked_as)s;
+
+-- name: bans
+SELECT name, asked_as, min(at) FROM _forgotten GROUP BY name, asked_as;
+
+-- name: restore_bans
+-- Each that is missing gets a row with its own time, and one of this moment, which discards the restored analyses.
+INSERT INTO _forgotten (name, asked_as, at)
+SELECT name, asked_as, unnest(ARRAY[at, now()])
+FROM unnest(%s::text[], %s::text[], %s::timestamptz[]) ban (name, asked_as, at)
+WHERE (name, asked_as) NOT IN (SELECT name, asked_as FROM _forgotten);
 
 -- name: urls_of_hosts
 -- With whether each is or has been a page.

@@ -173,12 +173,9 @@ def _convert(address: Address, backup: Backup, file: IO[bytes]) -> None:
 
 def restore_backup(connection: Connection, backup: Backup, *, replace: bool, is_own_server: bool) -> Contents:
     """Into a repository that has been reset, within a transaction."""
-    earlier = takedowns.forgotten(connection)
-    _load(connection, backup)
-    changes.record_break(connection)
-    if earlier:  # an old backup must not bring back what has been forgotten since
-        takedowns.remember(connection, earlier)
-        takedowns.purge(connection, earlier)
+    with takedowns.kept_in_force(connection):
+        _load(connection, backup)
+        changes.record_break(connection)
     return _contents(connection, _restore_objects(connection, backup, replace=replace, is_own_server=is_own_server))
 
 
