@@ -70,4 +70,4 @@ def main(pages: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 120_000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 200_000)

@@ -144,7 +144,7 @@ class HostClass(NamedTuple):
         return not extensions or self.extension in extensions or self.suffix in extensions
 
 
-@functools.lru_cache(maxsize=20_000)
+@functools.lru_cache(maxsize=5_000)
 def classify_host(host: str) -> HostClass:
     if "." not in host or address_of(host):
         return HostClass("", "")

@@ -30,7 +30,7 @@ class Scope:
         self._patterns = [re.compile(pattern) for pattern in settings.deny_patterns]
         self._forgotten: frozenset[str] = frozenset()
         self._forgotten_pages: dict[str, set[spellings.Address]] = {}  # by site, so that few URLs are taken apart
-        self._host_refusal = functools.lru_cache(maxsize=20_000)(self._judge_host)
+        self._host_refusal = functools.lru_cache(maxsize=5_000)(self._judge_host)
 
     def without(self, forgotten: Iterable[str]) -> "Scope":
         """This scope, less these URLs in any spelling, and these hosts."""
@@ -38,7 +38,7 @@ class Scope:
         narrower._forgotten, narrower._forgotten_pages = frozenset(forgotten), {}
         for page in (spellings.address(name) for name in narrower._forgotten if "/" in name):
             narrower._forgotten_pages.setdefault(page.site, set()).add(page)
-        narrower._host_refusal = functools.lru_cache(maxsize=20_000)(narrower._judge_host)
+        narrower._host_refusal = functools.lru_cache(maxsize=5_000)(narrower._judge_host)
         return narrower
 
     @property

@@ -18,7 +18,7 @@ from crawler.engine.worker.extractor import Extractor, join_remarks
 from crawler.engine.worker.fetcher import Answer
 from crawler.engine.worker.link_ranker import LinkRanker
 from crawler.engine.worker.page_reader import PageReader
-from crawler.engine.worker.process import collect_less_often, log_to
+from crawler.engine.worker.process import log_to, pace_collections
 from crawler.engine.worker.results import Failed, Fetched, Redirected, Result, Unchanged, add_result
 from crawler.engine.worker.rules import read_rules
 from crawler.engine.worker.watchdog import Watchdog
@@ -42,7 +42,7 @@ async def _work(config: dict[str, Any], tasks: IO[bytes], answers: IO[bytes]) ->
         extractor = Extractor(None, watchdog, reads_sitemaps=False)  # what an archived feed lists is no seed
         keeps = (rules.crawl.keep_responses, not config["only_relevant"])
         reader = PageReader(extractor, rules.scorer, ranker, session, rules.scope, watchdog, *keeps)
-        collect_less_often()
+        pace_collections()
         fates: dict[int, str] = {}
         while True:
             pickle.dump(fates, answers)

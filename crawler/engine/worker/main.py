@@ -22,7 +22,7 @@ from crawler.engine.worker.link_ranker import LinkRanker
 from crawler.engine.worker.loop import Worker
 from crawler.engine.worker.page_reader import PageReader
 from crawler.engine.worker.pipeline import PagePipeline
-from crawler.engine.worker.process import collect_less_often, log_to
+from crawler.engine.worker.process import log_to, pace_collections
 from crawler.engine.worker.renderer import Renderer
 from crawler.engine.worker.robots_cache import RobotsCache
 from crawler.engine.worker.rules import read_rules
@@ -71,7 +71,7 @@ async def _work(address: Address, worker_id: int, proxy: str, status_file: int) 
                 worker.stop(0)
 
         asyncio.get_running_loop().add_reader(0, heed_parent)
-        collect_less_often()
+        pace_collections()
         await worker.run(watchdog.beat)
 
 
