@@ -208,3 +208,20 @@ def test_the_file_that_serve_opens_logs_the_browser_in(browser, project, tmp_pat
         page.goto((tmp_path / "open.html").as_uri(), wait_until="commit")
         page.wait_for_url(f"{Client(address).bare_origin}/")
         see(page, ".domain h2", "cricket")
+
+
+@pytest.mark.parametrize(("is_sent", "departures"), [(False, ["/jobs/ended"]), (True, [])])
+def test_a_job_that_ends_does_not_cancel_a_form_on_its_way(opened, is_sent, departures):
+    page, _, _ = opened
+    page.goto("/monitor")
+    # Every navigation is held back, as if the server were slow to answer.
+    script = """async (isSent) => {
+      const paths = [];
+      navigation.onnavigate = (event) => (paths.push(new URL(event.destination.url).pathname), event.preventDefault());
+      addEventListener("submit", (event) => event.preventDefault());
+      document.body.dataset.job = "ended";
+      if (isSent) document.querySelector("form[method=post]").requestSubmit();
+      await refresh();
+      return [...new Set(paths)];
+    }"""
+    assert page.evaluate(script, is_sent) == departures

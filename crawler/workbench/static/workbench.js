@@ -17,6 +17,13 @@ function on(type, selector, act) {
 
 const served = new Map(all("[data-live]").map((part) => [part.id, part.outerHTML]));
 
+let isLeaving = false; // a form has been sent
+
+// Otherwise it would cancel the wait for that form's answer, which the curator would then never see.
+function goTo(url) {
+  if (!isLeaving) location.replace(url);
+}
+
 async function refresh() {
   let seconds = 5;
   if (!document.hidden) {
@@ -24,10 +31,10 @@ async function refresh() {
       const response = await fetch(location.href, { signal: AbortSignal.timeout(30_000) });
       const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
       const job = document.body.dataset.job;
-      if (response.redirected && !job && !document.querySelector("[data-typed]")) return location.replace(response.url);
+      if (response.redirected && !job && !document.querySelector("[data-typed]")) return goTo(response.url);
       if (response.ok) seconds = show(fresh);
       else if (response.status === 401) warn("The workbench has restarted: open its new address.");
-      else if (response.status === 404 && job) return location.replace(`/jobs/${job}`); // it removed what this page shows
+      else if (response.status === 404 && job) return goTo(`/jobs/${job}`); // it removed what this page shows
       else warn(fresh.querySelector("[role=alert] p")?.textContent ?? "The workbench could not make it.", true);
     } catch {
       warn("The workbench is not answering.");
@@ -51,7 +58,7 @@ function show(fresh) {
   document.getElementById("lost")?.remove();
   const job = document.body.dataset.job;
   if (job && !fresh.body.dataset.job && !document.querySelector("[data-typed]")) {
-    location.replace(`/jobs/${job}`);
+    goTo(`/jobs/${job}`);
     return 0;
   }
   for (const part of all("[data-live]", fresh)) {
@@ -74,8 +81,6 @@ function show(fresh) {
 if (Number(document.body.dataset.poll)) setTimeout(refresh, Number(document.body.dataset.poll) > 1 ? 3000 : 400);
 
 // Forms -------------------------------------------------------------------------------------------
-
-let isLeaving = false;
 
 on("input", "input, textarea, select", (field) => {
   if (field.form?.method === "post") field.form.dataset.typed = "";
