@@ -69,10 +69,17 @@ WHERE fate IS NULL AND (problem IS NOT NULL OR kind = 'revisit');
 
 -- name: rule_out_truncated
 -- As in a crawl, part of a page never takes the place of a whole one.
-UPDATE archive_record r SET fate = %(cut)s
-WHERE is_truncated AND fate IS NULL AND kind = 'page' AND (
-    url_id IN (SELECT url_id FROM archive_record WHERE NOT is_truncated AND fate IS NULL AND kind = 'page')
-    OR (SELECT state = 'fetched' AND starts_with(reason, %(truncated)s) IS NOT TRUE FROM _url u WHERE u.id = r.url_id)
+-- It groups, since a subquery too large for work_mem would be scanned again for each row.
+UPDATE archive_record SET fate = %(cut)s
+WHERE place IN (
+    SELECT unnest(array_agg(place) FILTER (WHERE is_truncated))
+    FROM archive_record r
+    WHERE fate IS NULL AND kind = 'page'
+    GROUP BY url_id
+    HAVING bool_or(is_truncated) AND (
+        NOT bool_and(is_truncated)
+        OR (SELECT state = 'fetched' AND starts_with(reason, %(truncated)s) IS NOT TRUE FROM _url u WHERE u.id = r.url_id)
+    )
 );
 
 -- name: rule_out_older
