@@ -189,6 +189,9 @@ def test_part_of_a_page_replaces_only_another_part(project, web, warc):
     assert found == {"live": "wicket whole", "both": "wicket whole", "part": "wicket later part"}
     assert project.api.import_(archive).pages == 0
 
+    project.set(seeds=[]).api.import_(archive)  # the seed would leave, but the archive has it too
+    assert project.column("SELECT reachable FROM pages WHERE url = %s", f"{SITE}live") == [True]
+
 
 def test_only_relevant_pages_are_kept_and_a_crawl_without_seeds_goes_on_from_them(project, web, warc):
     archive = warc(

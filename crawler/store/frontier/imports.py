@@ -63,7 +63,7 @@ class RecordList:
     def __init__(self, connection: Connection, *, only_relevant: bool) -> None:
         self._connection = connection
         self._rules = {"only_relevant": only_relevant, "final": _FINAL, "most": _MOST_TRIES}
-        self._rules |= {"known": KNOWN, "older": OLDER, "dropped": IDLE_REDIRECT}
+        self._rules |= {"known": KNOWN, "older": OLDER, "dropped": IDLE_REDIRECT, "cut": CUT, "truncated": TRUNCATED}
         connection.execute(_SQL["create_list"])
 
     def add(self, rows: Iterable[tuple[object, ...]]) -> None:
@@ -79,7 +79,7 @@ class RecordList:
         self._connection.execute(_SQL["resolve_revisits"])  # first, since a GET may revisit the answer to a POST
         self._connection.execute(_SQL["rule_out_other_methods"], [not_get])
         self._connection.execute(_SQL["rule_out_problems"], [NO_ORIGINAL])
-        self._connection.execute(_SQL["rule_out_truncated"], {"cut": CUT, "truncated": TRUNCATED})
+        self._connection.execute(_SQL["rule_out_truncated"], self._rules)
         self._connection.execute(_SQL["rule_out_older"], self._rules)
         self._connection.execute(_SQL["adopt_unreached"], self._rules)
 

@@ -99,11 +99,11 @@ FROM (
 WHERE r.place = ranked.place AND (ranked.is_known OR rank > %(most)s);
 
 -- name: adopt_unreached
--- A newer page that is stored stays as it is, and where it is. But one that no path leads to any more becomes a root.
+-- A newer or whole page that is stored stays as it is, and where it is. But one that no path leads to any more becomes a root.
 WITH adopted AS (
     INSERT INTO _capture (id, captured_at, precedence, is_root)
     SELECT DISTINCT url_id, '-infinity'::timestamptz, 0, true FROM archive_record r
-    WHERE fate = %(known)s AND kind = 'page' AND EXISTS (SELECT FROM _page p WHERE p.id = r.url_id)
+    WHERE fate IN (%(known)s, %(cut)s) AND kind = 'page' AND EXISTS (SELECT FROM _page p WHERE p.id = r.url_id)
         AND NOT EXISTS (SELECT FROM _path t WHERE t.id = r.url_id)
     ON CONFLICT (id) DO UPDATE SET is_root = true
     RETURNING id
