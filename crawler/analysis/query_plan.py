@@ -101,8 +101,12 @@ class QueryPlan:
         """The results so far show which terms this site uses, and which of them it uses for other subjects."""
         return query.promise * (self._in_relevant[query.term] + _UNSEEN_PRECISION) / (self._in_any[query.term] + 1)
 
+    def new_among(self, results: Sequence[Result]) -> list[Result]:
+        """Those that have not been recorded, each once."""
+        return [result for key, result in {each.key: each for each in results}.items() if key not in self._seen]
+
     def record(self, text: str, results: Sequence[Result], *, has_more: bool) -> None:
-        new = [result for key, result in {each.key: each for each in results}.items() if key not in self._seen]
+        new = self.new_among(results)
         for result in new:
             self._seen.add(result.key)
             self._in_any.update(result.terms)

@@ -8,8 +8,8 @@ warn = logging.getLogger("crawler").warning
 inform = logging.getLogger("crawler").info
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def first_and_more(items: Sequence[object], most: int = 1) -> str:

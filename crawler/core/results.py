@@ -122,7 +122,7 @@ class SiteSearch:
     def in_words(self) -> str:
         if self.ending and not self.result_pages:
             return f"{self.site} was not searched: {self.ending}."
-        queries = f"{self.queries:,} {'query' if self.queries == 1 else 'queries'}"
+        queries = count(self.queries, "query", "queries")
         return (
             f"Search of {self.site} for {self.domain}: {queries} on {count(self.result_pages, 'result page')} gave "
             f"{count(self.results, 'result')}, {self.relevant:,} of them relevant. "

@@ -1,11 +1,12 @@
 """The search of one site for one domain: puts the queries of a plan, and reports what came of them."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from crawler.analysis.query_plan import QueryPlan, Result, queries_of
+from crawler.core.messages import count
 from crawler.core.records import Domain
 from crawler.core.results import SiteSearch
 from crawler.core.site_requests import SiteRequest
@@ -66,10 +67,9 @@ class DomainSearch:
         queries = [each for each in queries_of(self._domain.tables, language) if template.address(each.text)]
         plan, before = QueryPlan(queries, self._site.budget - self._report.result_pages), self._report
         pages, failures, kinds = _Pages(template), 0, set[frozenset[int]]()
-        seen: dict[Hashable, bool] = {}  # whether each result is relevant
         unread: list[str] = []  # why, for each later page that could not be read
         while requests := [self._site.as_asked_before(pages.request(*each)) for each in plan.next_round()]:
-            answers = yield from self._site.ask(requests, self._place, partial(self._show_round, seen))
+            answers = yield from self._site.ask(requests, self._place, partial(self._show_round, plan))
             for request, answer in zip(requests, answers, strict=True):
                 if request.page == 1:
                     failures = failures + 1 if answer.problem else 0
@@ -81,9 +81,7 @@ class DomainSearch:
                     plan.drop(request.query)
                 else:
                     kinds.add(frozenset(answer.result_ids))
-                    results = self._results(answer.result_ids)
-                    seen.update((each.key, each.is_relevant) for each in results)
-                    plan.record(request.query, results, has_more=pages.turn(request, answer))
+                    plan.record(request.query, self._results(answer.result_ids), has_more=pages.turn(request, answer))
             self._save(
                 queries=before.queries + plan.queries,
                 result_pages=before.result_pages + plan.result_pages,
@@ -105,21 +103,20 @@ class DomainSearch:
                 False,
             )
         if unread:
-            some_queries = "1 query" if len(unread) == 1 else f"{len(unread):,} queries"
+            some_queries = count(len(unread), "query", "queries")
             return f"the terms dried up, but {some_queries} had more results than could be read: {unread[0]}", True
         return "the terms dried up", True
 
-    def _show_round(self, seen: dict[Hashable, bool], answers: dict[SiteRequest, Answer]) -> None:
+    def _show_round(self, plan: QueryPlan, answers: dict[SiteRequest, Answer]) -> None:
         """The plan takes only whole rounds, but a run may end in the middle of one."""
         sent = [request for request, answer in answers.items() if answer.has_failed or not answer.problem]
-        results = self._results([key for answer in answers.values() for key in answer.result_ids])
-        found = seen | {each.key: each.is_relevant for each in results}
+        new = plan.new_among(self._results([key for answer in answers.values() for key in answer.result_ids]))
         report = replace(
             self._report,
             queries=self._report.queries + sum(request.page == 1 for request in sent),
             result_pages=self._report.result_pages + len(sent),
-            results=len(found),
-            relevant=sum(found.values()),
+            results=plan.results + len(new),
+            relevant=plan.relevant + sum(each.is_relevant for each in new),
         )
         store.save(self._site.control.connection, report, self._templates)
 
